@@ -31,7 +31,13 @@ Span Workspace::output() {
 }
 
 Span Workspace::sink() {
-  if (!sink_) sink_ = device_.allocate({sink_words * word_bytes});
+  if (!sink_) {
+    auto fresh = device_.allocate({sink_words * word_bytes});
+    // Kernels add to it even while they are only being timed.
+    queue_.memset({fresh.get()}, 0, sink_words * word_bytes);
+    queue_.wait();
+    sink_ = std::move(fresh);
+  }
   return {sink_.get()};
 }
 
