@@ -15,7 +15,7 @@ std::optional<Suspect> allocation_in_loop(const Comparison& c) {
       text("The extra {} is about what allocating, pinning or first touching a buffer of this size costs.",
            to_text(extra)),
       "Allocate once, outside the timed code, and reuse the buffers.",
-      "Time the copy alone, the second time that it uses the same buffers.", c.excess()};
+      "Time it alone, the second time that it uses the same buffers.", c.excess()};
 }
 
 }  // namespace headroom
