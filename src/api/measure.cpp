@@ -9,10 +9,22 @@
 #include "core/text.hpp"
 #include "limits/conclusions.hpp"
 #include "limits/result_review.hpp"
+#include "platform/attached_tool.hpp"
 #include "platform/resources.hpp"
 
 namespace headroom {
 namespace {
+
+void label_if_instrumented(DeviceProfile& device) {
+  const auto tool = tool_attached_to(device.id);
+  if (!tool) return;
+  for (Result& result : device.results) {
+    result.labels.emplace_back("instrumented");
+    if (result.note.empty())
+      result.note =
+          text("Measured under {}, which can slow it: this is no ceiling, and is not saved.", *tool);
+  }
+}
 
 /// One call of `measure`, from its checked options to its profile.
 class Measurement {
@@ -109,6 +121,7 @@ class Measurement {
       profile_.partial = true;
     }
     watch.finish(device);
+    label_if_instrumented(device);
     review_results(device);
     draw_conclusions(device);
     report_progress(device, "finishing");

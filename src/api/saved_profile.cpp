@@ -7,6 +7,7 @@
 #include "api/machine.hpp"
 #include "api/profile_store.hpp"
 #include "core/text.hpp"
+#include "platform/attached_tool.hpp"
 
 namespace headroom {
 namespace {
@@ -75,8 +76,10 @@ DeviceProfile record_of(DeviceProfile measured, const MeasureOptions& how) {
   return measured;
 }
 
-Shelf shelf_for(const DeviceProfile& device) {
-  return device.state.busy == true ? Shelf::busy : Shelf::quiet;
+void save(ProfileStore& store, const DeviceProfile& measured, const MeasureOptions& how) {
+  // Under a sanitizer kernels run twenty times slower, and later runs would take that for the limit.
+  if (tool_attached_to(measured.id)) return;
+  store.add(measured.state.busy == true ? Shelf::busy : Shelf::quiet, record_of(measured, how));
 }
 
 DeviceProfile labelled_if_busy(DeviceProfile device) {
@@ -113,7 +116,7 @@ void remember(const Profile& profile, const MeasureOptions& how) {
     if (device.results.empty()) continue;  // It was passed over, which says nothing of its benchmarks.
     ProfileStore store(profile.host, device);
     store.lock(longest_save);
-    store.add(shelf_for(device), record_of(device, how));
+    save(store, device, how);
   }
 }
 
@@ -136,7 +139,7 @@ DeviceProfile local_ceilings(const std::string& id, const std::vector<std::strin
     const Profile measured = measure(rest);
     if (!measured.devices.empty()) {
       const DeviceProfile& fresh = measured.devices.front();
-      if (!measured.partial) store.add(shelf_for(fresh), record_of(fresh, rest));
+      if (!measured.partial) save(store, fresh, rest);
       device = labelled_if_busy(fresh);
       if (device.state.busy != true) known = saved_results(store, device);
       merge_results(known, device);

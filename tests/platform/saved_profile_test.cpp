@@ -1,5 +1,6 @@
 #include "api/saved_profile.hpp"
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <thread>
@@ -7,6 +8,7 @@
 #include "api/ceiling.hpp"
 #include "api/machine.hpp"
 #include "api/profile_store.hpp"
+#include "platform/rank.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace headroom {
@@ -117,6 +119,27 @@ TEST_F(SavedProfile, OnlyWholeQuietRunsAtTheDefaultSizeAreCeilings) {
   remember({host, {card}});
   EXPECT_EQ(saved(card), 0U);
   EXPECT_EQ(saved(card, Shelf::busy), 1U);
+}
+
+TEST_F(SavedProfile, WhatACudaToolSlowedIsNoCeiling) {
+  DeviceProfile cpu = card;
+  cpu.id = "cpu";
+  cpu.spec.name = "A CPU";
+  ::setenv("NV_SANITIZER_INJECTION_PORT_BASE", "49152", 1);
+  remember({host, {card, cpu}});
+  ::unsetenv("NV_SANITIZER_INJECTION_PORT_BASE");
+  EXPECT_EQ(saved(card), 0U);
+  EXPECT_EQ(saved(cpu), 1U);
+}
+
+TEST_F(SavedProfile, WhatIsMeasuredUnderValgrindServesOnlyThatAnswer) {
+  const std::string preloaded = own_variable("LD_PRELOAD");
+  ::setenv("LD_PRELOAD", "/usr/libexec/valgrind/vgpreload_core-amd64-linux.so", 1);
+  const DeviceProfile cpu = local_ceilings("cpu", {"compute.fp32"});
+  ::setenv("LD_PRELOAD", preloaded.c_str(), 1);
+  EXPECT_THAT(cpu.results.at(0).labels, testing::Contains("instrumented"));
+  EXPECT_THAT(cpu.results.at(0).note, testing::HasSubstr("under Valgrind"));
+  EXPECT_EQ(saved(cpu) + saved(cpu, Shelf::busy), 0U);
 }
 
 TEST_F(SavedProfile, ADamagedOrUnwritableCacheIsAnEmptyOne) {
