@@ -1,3 +1,6 @@
+import os
+import unittest
+
 from command import CommandTest, main_needing_gpu
 
 
@@ -12,6 +15,7 @@ class MeasureOnCuda(CommandTest):
         ]
         self.assertEqual([result["params"]["size"] for result in device["results"]], [size] * 9)
 
+    @unittest.skipIf("NV_SANITIZER_INJECTION_PORT_BASE" in os.environ, "the sanitizer drops empty variables")
     def test_no_visible_device_is_explained(self):
         message = self.refusal("measure", "--device", "cuda:0", env={"CUDA_VISIBLE_DEVICES": ""})
         self.assertIn("CUDA_VISIBLE_DEVICES", message)
