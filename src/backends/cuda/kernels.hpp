@@ -37,10 +37,21 @@ inline dim3 grid_for(std::uint64_t items, std::uint64_t per_block) {
 __device__ inline std::uint64_t block_number() { return std::uint64_t{blockIdx.y} * gridDim.x + blockIdx.x; }
 __device__ inline std::uint64_t thread_number() { return block_number() * blockDim.x + threadIdx.x; }
 
-/// Every thread of the warp must call it.
-__device__ inline void add_to_sink(std::uint32_t* sink, std::uint32_t sum) {
+/// The warp's first thread gets it.
+__device__ inline std::uint32_t warp_total(std::uint32_t sum) {
   for (int distance = 16; distance > 0; distance /= 2) sum += __shfl_down_sync(0xFFFFFFFFU, sum, distance);
-  if (threadIdx.x % 32 == 0) atomicAdd(&sink[(blockIdx.x * 32 + threadIdx.x / 32) % sink_words], sum);
+  return sum;
+}
+
+/// Every thread of the block must call it. An atomic for each warp would hold an H200's reads back.
+__device__ inline void add_to_sink(std::uint32_t* sink, std::uint32_t sum) {
+  __shared__ std::uint32_t of_warp[32];
+  sum = warp_total(sum);
+  if (threadIdx.x % 32 == 0) of_warp[threadIdx.x / 32] = sum;
+  __syncthreads();
+  if (threadIdx.x >= 32) return;
+  sum = warp_total(threadIdx.x * 32 < blockDim.x ? of_warp[threadIdx.x] : 0);
+  if (threadIdx.x == 0) atomicAdd(&sink[blockIdx.x * 33 % sink_words], sum);
 }
 #endif
 
