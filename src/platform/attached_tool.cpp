@@ -2,14 +2,15 @@
 
 #include <array>
 
+#include "core/device_id.hpp"
+#include "core/environment.hpp"
 #include "core/text.hpp"
-#include "platform/rank.hpp"
 
 namespace headroom {
 
 std::optional<std::string> tool_attached_to(std::string_view device_id) {
   if (contains(own_variable("LD_PRELOAD"), "vgpreload_core")) return "Valgrind";
-  if (device_id.rfind("cuda:", 0) != 0) return std::nullopt;
+  if (backend_of(device_id) != "cuda") return std::nullopt;
   // What each tool sets for the program that it starts. The last is any other that the driver is to load.
   constexpr std::array<std::array<const char*, 2>, 6> cuda_tools = {{
       {"NV_SANITIZER_INJECTION_PORT_BASE", "compute-sanitizer"},

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <map>
 
 #include "core/text.hpp"
@@ -72,11 +71,6 @@ Cores group_by_core(const SystemFiles& files, const std::vector<int>& processors
 }
 
 }  // namespace
-
-std::string own_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 std::optional<LocalRank> local_rank(const Environment& variable) {
   // Inside a Slurm job mpirun's ranks inherit Slurm's variables too, so its own come first.

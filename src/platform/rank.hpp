@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "core/environment.hpp"
+
 // This process's place among those that mpirun or srun started on its node.
 namespace headroom {
 
@@ -15,7 +17,6 @@ struct LocalRank {
 
 /// Gives a variable's value, or "" if it is not set.
 using Environment = std::function<std::string(const char*)>;
-std::string own_variable(const char* name);
 
 /// Empty unless a launcher started several ranks on this node.
 std::optional<LocalRank> local_rank(const Environment& variable = own_variable);

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "core/environment.hpp"
 #include "core/text.hpp"
 #include "headroom/error.hpp"
 #include "trace/spool_format.hpp"
@@ -14,14 +15,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string inherited(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value == nullptr ? "" : value;
-}
-
 /// The variable's list, with ours last.
 std::string appended(const char* variable, const std::string& ours) {
-  const std::string theirs = inherited(variable);
+  const std::string theirs = own_variable(variable);
   return theirs.empty() ? ours : theirs + ":" + ours;
 }
 
@@ -39,7 +35,7 @@ std::optional<std::string> find_collector(const std::string& executable, const S
 }  // namespace
 
 SpoolFolder::SpoolFolder() {
-  const std::string parent = inherited("TMPDIR");
+  const std::string parent = own_variable("TMPDIR");
   path_ = fs::absolute(fs::path(parent.empty() ? "/tmp" : parent) / "headroom-run-XXXXXX").string();
   if (::mkdtemp(path_.data()) == nullptr) {
     throw InputError(text("cannot make a folder for the trace in {}: {}; set TMPDIR to another",
@@ -62,7 +58,7 @@ CollectorSetup set_up_collectors(const std::string& executable, const SpoolFolde
   environment[spool::until_variable] = std::to_string(until.value_or(std::numeric_limits<Nanos>::max()));
 
   const std::optional<std::string> cuda = find_collector(executable, folder, Api::cuda);
-  const std::string other_tool = inherited("CUDA_INJECTION64_PATH");
+  const std::string other_tool = own_variable("CUDA_INJECTION64_PATH");
   if (!cuda) {
     setup.obstacles.emplace_back("this Headroom has no CUDA collector, which needs CUPTI's headers to build");
   } else if (!other_tool.empty() && other_tool != *cuda) {
@@ -71,7 +67,7 @@ CollectorSetup set_up_collectors(const std::string& executable, const SpoolFolde
              other_tool));
   } else {
     environment["CUDA_INJECTION64_PATH"] = *cuda;
-    if (inherited("NVTX_INJECTION64_PATH").empty()) environment["NVTX_INJECTION64_PATH"] = *cuda;
+    if (own_variable("NVTX_INJECTION64_PATH").empty()) environment["NVTX_INJECTION64_PATH"] = *cuda;
   }
 
   const std::optional<std::string> opencl = find_collector(executable, folder, Api::opencl);

@@ -8,7 +8,7 @@
 #include "api/ceiling.hpp"
 #include "api/machine.hpp"
 #include "api/profile_store.hpp"
-#include "platform/rank.hpp"
+#include "core/environment.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace headroom {
