@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -14,6 +15,8 @@
 #include "headroom/verdict.hpp"
 
 namespace headroom {
+
+class KernelCost;
 
 /// The limit that makes a number impossible.
 enum class Excess { none, rate, arithmetic, fixed_cost, capacity };
@@ -44,7 +47,8 @@ struct Judgement {
   /// leaves.
   std::optional<ModelForecast> forecast;
 
-  std::optional<PeerPath> path;  ///< Of a collective.
+  std::optional<PeerPath> path;            ///< Of a collective.
+  std::shared_ptr<const KernelCost> cost;  ///< Of a kernel that was counted.
 
   const DeviceSpec& spec() const { return device.spec; }
   bool on_gpu() const { return device.spec.kind == DeviceKind::gpu; }

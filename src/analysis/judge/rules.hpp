@@ -129,6 +129,10 @@ namespace throttled {
 Found from_clock_reasons(const DeviceProfile& device);
 }
 
+namespace low_occupancy {
+/// For a kernel that is known to be slow, from its launch alone. `grid` is in blocks.
+Found from_resources(const LaunchResources& taken, std::optional<double> grid, const DeviceSpec& spec);
+}  // namespace low_occupancy
 namespace cold_start {
 /// For each call of a trace in which no step repeats, whether it belongs to an operator's first run. Else
 /// empty.

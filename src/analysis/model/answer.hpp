@@ -24,6 +24,8 @@ struct Answer {
   bool partial = false;
   std::vector<Prediction> predictions = {};  ///< These two are from `run --predict`.
   std::string prediction_summary = {};
+  std::vector<KernelSummary> kernels =
+      {};  ///< In place of `kernel` where there are several: one for each verdict.
 };
 
 }  // namespace headroom

@@ -8,9 +8,11 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "analysis/model/collective.hpp"
 #include "analysis/model/data_type.hpp"
+#include "analysis/model/launch_resources.hpp"
 #include "analysis/model/product.hpp"
 #include "analysis/model/range.hpp"
 #include "headroom/operation.hpp"
@@ -200,6 +202,21 @@ struct OddConnections { GpuPair first; std::size_t count; std::optional<int> com
 using OfLinks = std::variant<LackOfLink, TwoWayRate, TwoWayPeak, OtherBandwidth, NoPeerAccess, RingOverPcie,
     AcrossSockets, FewerLinks, SlowPcie, SlowNetwork, SmallMessage, OddPairs, OddConnections>;
 
+// Inside a kernel. `gain` is the factor that the fix should give; 0 where that is not known.
+struct InKernel { double gain = 0; std::string array = {}; std::vector<int> other_lines = {}; };
+/// For each request. Where it is `sparse`, no other request uses the rest of those sectors either.
+struct StridedAccess { InKernel at; bool stores; double sectors; double least; bool sparse; };
+struct NarrowAccess { InKernel at; bool stores; double width; };
+struct Rereads { InKernel at; bool shared; double times; double operations; };  ///< For each byte; for each load.
+struct BankConflicts { InKernel at; bool stores; double passes; double least; };  ///< For each request.
+struct ContendedAtomics { InKernel at; bool shared; double count; };
+struct LowOccupancy { Occupancy held; LaunchResources taken; double gain = 0; };
+struct Spills { InKernel at; int registers; Bytes spills; Bytes traffic; };
+struct Divergence { InKernel at; double share; double lanes; };
+struct StrayDoubles { InKernel at; double ratio; };
+using OfKernel = std::variant<StridedAccess, NarrowAccess, Rereads, BankConflicts, ContendedAtomics, LowOccupancy,
+    Spills, Divergence, StrayDoubles>;
+
 // A program's timeline.
 
 struct Reallocations { std::size_t count; bool lazy; };
@@ -243,8 +260,9 @@ using OfOperators = std::variant<OrdinaryCores, WideOperators, UnalignedProducts
 
 }  // namespace evidence
 
-using Evidence = std::variant<evidence::OfMeasurement, evidence::OfNumber, evidence::OfProduct,
-                              evidence::OfSeries, evidence::OfState, evidence::OfTimeline,
-                              evidence::OfOperators, evidence::OfRanks, evidence::OfLinks, evidence::OfModel>;
+using Evidence =
+    std::variant<evidence::OfMeasurement, evidence::OfNumber, evidence::OfProduct, evidence::OfSeries,
+                 evidence::OfState, evidence::OfTimeline, evidence::OfOperators, evidence::OfRanks,
+                 evidence::OfLinks, evidence::OfModel, evidence::OfKernel>;
 
 }  // namespace headroom

@@ -31,7 +31,9 @@ namespace headroom {
   CAUSE(driver_peak_wrong) CAUSE(ecc_overhead) CAUSE(spin_wait) CAUSE(memory_layout) \
   CAUSE(unfused_attention) CAUSE(unfused_operators) CAUSE(no_overlap) CAUSE(straggler) \
   CAUSE(exposed_communication) CAUSE(two_way_figure) CAUSE(peer_access_off) CAUSE(crosses_pcie) \
-  CAUSE(crosses_socket) CAUSE(slow_network) CAUSE(odd_pair)
+  CAUSE(crosses_socket) CAUSE(slow_network) CAUSE(odd_pair) \
+  CAUSE(narrow_access) CAUSE(no_reuse) CAUSE(bank_conflicts) CAUSE(atomic_contention) CAUSE(low_occupancy) \
+  CAUSE(register_spills) CAUSE(divergence)
 
 #define HEADROOM_CAUSE_VALUE(name) name,
 #define HEADROOM_CAUSE_NAME(name) std::string_view(#name),
@@ -86,6 +88,12 @@ enum class Fix {
   use_tensor_cores,
   pad_shape,
   narrow_type,
+  widen_accesses,
+  spread_over_banks,
+  sum_locally,
+  raise_occupancy,
+  keep_in_registers,
+  branch_alike,
   // The program around it.
   pin_memory,
   prefetch,
@@ -117,6 +125,7 @@ struct Place {
   std::optional<std::uint32_t> call = std::nullopt;
   std::optional<std::uint32_t> op = std::nullopt;
   std::vector<std::uint32_t> kinds = {};  ///< The kinds of operator that lose most time, in that order.
+  std::optional<SourceLine> source = std::nullopt;  ///< Within a kernel.
 };
 
 /// What sets the time of a step.

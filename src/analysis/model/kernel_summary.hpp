@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -7,6 +8,8 @@
 #include "headroom/verdict.hpp"
 
 namespace headroom {
+
+struct KernelCounts;
 
 /// The user's kernel at one size.
 struct SweepPoint {
@@ -49,6 +52,10 @@ struct KernelSummary {
   /// The elements from which fixed cost no longer sets the time, if the sweep crosses that point.
   std::optional<double> latency_bound_below;
   std::vector<ShapeTrial> shapes;
+  std::shared_ptr<const KernelCounts> counts;  ///< At the judged size; null where nothing was counted.
+  /// Among several, what is said of this one alone.
+  std::vector<Finding> findings;
+  std::vector<std::string> notes;
 };
 
 }  // namespace headroom

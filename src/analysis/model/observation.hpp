@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,12 +9,15 @@
 #include "analysis/model/collective.hpp"
 #include "analysis/model/data_type.hpp"
 #include "analysis/model/language_model.hpp"
+#include "analysis/model/launch_resources.hpp"
 #include "analysis/model/operator.hpp"
 #include "analysis/model/product.hpp"
 #include "headroom/operation.hpp"
 #include "headroom/units.hpp"
 
 namespace headroom {
+
+struct KernelCounts;
 
 /// What a time covers, which decides how much fixed cost it holds.
 enum class Timing {
@@ -86,6 +90,8 @@ struct Observation {
   bool shared_device = false;                ///< Other kernels ran beside it.
   PeerFigure peers;
   std::vector<std::string> notes;  ///< How it was read or converted.
+  std::optional<LaunchResources> resources;
+  std::shared_ptr<const KernelCounts> counts;  ///< What the kernel does in this time.
 };
 
 }  // namespace headroom

@@ -31,6 +31,7 @@ enum class Grounds {
   operator_model,
   links_fitted,  ///< The model of a collective, fitted to cards with the same generation of link.
   links_of_class,
+  instruction_rate,  ///< Counted arithmetic of other kinds than adding and multiplying floats.
 };
 
 /// The parts of the time that a device needs for an operation.

@@ -63,7 +63,8 @@ Finding worded(const model::Finding& finding, const Reader& reader) {
           advice.fix,
           finding.shown() ? "" : words.confirm,
           finding.saving,
-          advice.code};
+          advice.code,
+          finding.place.source};
 }
 
 Finding worded(const model::Finding& finding, const DeviceProfile& device) {

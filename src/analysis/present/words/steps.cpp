@@ -100,6 +100,9 @@ std::string grounds_text(const Judgement& c) {
       return "estimated: a model of the library's products, with the constants of similar cards";
     case Grounds::operator_model:
       return "estimated: what tuned kernels of this family reach at this shape";
+    case Grounds::instruction_rate:
+      return "estimated: its counted arithmetic, of every kind, at the rate at which this device can issue "
+             "it";
     case Grounds::product_roofline:
       return "estimated: the roofline, less what a library loses on this shape";
     case Grounds::measured_arithmetic:

@@ -28,6 +28,9 @@ void add_worded(const SeriesJudgement& series, const DeviceProfile& device, Answ
 /// What was assumed to make the numbers fit, or could be, and how to settle it; empty if nothing was.
 std::string assumption_note(const Situation& situation, const DeviceSpec& as_given);
 
+/// The answers on several kernels of one file, as one. Each has `kernel` and one verdict.
+Answer side_by_side(std::vector<Answer> answers);
+
 /// All of an answer's verdicts in a sentence.
 std::string summarise(const Answer& answer);
 
