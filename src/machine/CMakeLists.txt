@@ -2,6 +2,8 @@ headroom_library(system FOLDERS system USES analysis LINKS Threads::Threads ZLIB
 headroom_optimise(headroom_system 1)
 target_compile_definitions(headroom_system PRIVATE HEADROOM_VERSION="${PROJECT_VERSION}")
 
+headroom_library(source FOLDERS source USES system)
+
 foreach(folder backends/cpu backends/cuda backends/opencl collectors)
   add_subdirectory(${folder})
 endforeach()
