@@ -59,6 +59,7 @@ void map_fields(Fields& field, Answer& answer) {
   field("notes", answer.notes);
   field.when_set("run", answer.run);
   field.when_set("kernel", answer.kernel);
+  field.when_set("kernels", answer.kernels);
   field.when_set("prediction_summary", answer.prediction_summary);
   field.when_set("predictions", answer.predictions);
   field("devices", answer.devices);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "analysis/documents/documents.hpp"
 #include "analysis/explain/device_choice.hpp"
+#include "analysis/explain/saved_kernel.hpp"
 #include "analysis/explain/unused_options.hpp"
 #include "analysis/ingest/pasted.hpp"
 #include "analysis/ingest/typed_model.hpp"
@@ -143,6 +145,11 @@ Answer answer_typed(const ExplainRequest& request, const CeilingSource& source) 
 Answer answer_pasted(std::string_view content, const ExplainRequest& request, const CeilingSource& source) {
   const bool own_ceilings = !request.profile.empty() || is_local_id(request.device);
   if (starts_with(trim(content), "{") && contains(content.substr(0, 200), "\"headroom-")) {
+    if (contains(content.substr(0, 200), "\"headroom-verdicts\"") && contains(content, "\"counts\"")) {
+      Document saved = parse_document(content, "the saved answer");
+      auto* answer = std::get_if<Answer>(&saved);
+      if (auto again = answer != nullptr ? judged_again(std::move(*answer)) : std::nullopt) return *again;
+    }
     throw InputError(
         "this is one of Headroom's own documents: `headroom report` shows it, and --profile judges a "
         "number against a profile");

@@ -93,7 +93,7 @@ std::optional<FlopRate> Judgement::faster_tensor_peak() const {
 }
 
 std::optional<ArithmeticPeak> Judgement::tensor_peak_needed() const {
-  if (excess_of != Excess::arithmetic || compute->precision.tensor) return std::nullopt;
+  if (excess_of != Excess::arithmetic || compute->precision.tensor || cost) return std::nullopt;
   std::optional<ArithmeticPeak> slowest;
   for (const auto& [precision, listed] : spec().compute_peaks) {
     // Whoever names no type and counts FLOPs means none of the integers, nor doubles.

@@ -102,6 +102,7 @@ Judgement judge(const Observation& observation, const DeviceProfile& device,
                                    : is_collective(observation.op)
                                        ? causes::apply<causes::LinkRule>(causes::BetweenGpus{judged})
                                        : causes::apply<causes::NumberRule>(judged));
+  if (judged.cost) add_counted_causes(judged);
   // A flaw that accounts for the time leaves nothing for other suspects to explain.
   while (judged.flaw_explains_it() && judged.findings.size() > 1 &&
          judged.findings.back().odds < Odds::very_likely)

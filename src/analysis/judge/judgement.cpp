@@ -6,6 +6,7 @@
 #include "analysis/catalogue/cpu_layout.hpp"
 #include "analysis/catalogue/readings.hpp"
 #include "analysis/judge/arithmetic.hpp"
+#include "analysis/judge/counted_kernel.hpp"
 #include "analysis/judge/links.hpp"
 #include "analysis/judge/model_step.hpp"
 #include "analysis/predict/fixed_cost.hpp"
@@ -184,7 +185,7 @@ Outcome decide(const Judgement& c) {
     return Outcome::unknown;
   if (c.excess_of != Excess::none) {
     // The device timed it and we counted it, so the fault is ours.
-    if (c.seen.operation) return Outcome::unknown;
+    if (c.seen.operation || c.cost) return Outcome::unknown;
     // A benchmark waits for its copies, so a link that we only assumed must be another.
     const bool link_assumed = c.transfer() && !on_host_dram(c.spec()) && c.spec().link &&
                               c.spec().link->provenance != Provenance::stated;
@@ -214,6 +215,14 @@ std::optional<double> share_of_peak(const Judgement& c) {
   return share > 0 ? std::optional(share) : std::nullopt;
 }
 
+/// What is expected of a counted kernel's bytes alone; empty for any other observation.
+std::optional<Expectation> counted_traffic(const Judgement& c, const std::optional<Expectation>& measured) {
+  if (!c.seen.counts || !c.seen.time || !c.seen.bytes) return std::nullopt;
+  Observation bytes_alone = c.seen;
+  bytes_alone.flops.reset();
+  return measured ? measured : expectation(bytes_alone, c.device);
+}
+
 Judgement held_to_limits(const Observation& observation, const DeviceProfile& device,
                          const std::optional<Expectation>& of_traffic) {
   Judgement c = {observation, device, traits_of(device.spec, device.state), completed(observation),
@@ -234,6 +243,8 @@ Judgement held_to_limits(const Observation& observation, const DeviceProfile& de
   } else if (c.seen.operation) {
     c.expected = of_traffic ? of_traffic : expectation(c.seen, device);
     c.time = c.seen.time;
+  } else if (const auto traffic = counted_traffic(c, of_traffic)) {
+    expect_counted(c, *traffic);
   } else if (of_traffic && c.seen.time) {
     c.expected = with_arithmetic(
         of_traffic, {c.seen.op, c.seen.bytes, c.seen.flops, precision_of(c.seen), c.seen.accumulate},
@@ -269,7 +280,7 @@ bool Judgement::users_code() const {
 }
 
 bool Judgement::arithmetic_unknown() const {
-  if (forecast) return false;
+  if (forecast || (cost && (!seen.flops || cost->rate_of(precision_of(seen))))) return false;
   if (seen.utilisation && seen.utilisation->compute) return false;
   if (!seen.flops && !product) return (seen.op == Op::kernel || seen.op == Op::matmul) && !seen.operation;
   // No device is bound by arithmetic at half a FLOP a byte.
@@ -317,10 +328,12 @@ bool Judgement::outruns_busy_ceiling() const {
 }
 
 bool Judgement::outruns_tuned_kernel() const {
-  if (!seen.timed_by_headroom || peak || !seen.bytes || !time || !expected) return false;
+  if (!seen.timed_by_headroom || !seen.bytes || !time || !expected) return false;
+  if (peak && (expected->grounds != Grounds::yardstick || excess_of != Excess::none)) return false;
   if (transfer() || product || seen.operation || expected->bound_by_arithmetic) return false;
   // Wide enough for a kernel that suits the caches better, and for a CPU's slow waking of its threads.
-  return expected->basis == Basis::measured && *time * 4 + expected->fixed.high < expected->work.low;
+  return expected->basis == Basis::measured &&
+         *time * (on_gpu() ? 3 : 4) + expected->fixed.high < expected->work.low;
 }
 
 bool Judgement::peak_bounds_gain() const {
@@ -330,7 +343,8 @@ bool Judgement::peak_bounds_gain() const {
   // A virtual machine, or a few cores, may be given a small part of a CPU's memory.
   if (!on_gpu() && ceiling_is_own()) return false;
   if (mended && mended->type != product->type) return false;
-  if (expected && expected->share.core_limit) return false;
+  if (expected && (expected->share.core_limit || expected->grounds == Grounds::instruction_rate))
+    return false;
   if (is(Outcome::headroom) && expected && expected->mostly_fixed() && !seen.utilisation) return false;
   return (peak && seen.rate) || (compute && seen.flop_rate) || seen.utilisation;
 }

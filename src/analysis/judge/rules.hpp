@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "analysis/judge/counted_kernel.hpp"
 #include "analysis/judge/judgement.hpp"
 #include "analysis/judge/model_step.hpp"
 #include "analysis/judge/program/program.hpp"
@@ -59,6 +60,7 @@ using ModelRule = Found (*)(const JudgedModel&);
 using SeriesRule = Found (*)(const Series&);
 using StateRule = Found (*)(const DeviceProfile&);
 using TimelineRule = std::optional<Proposal> (*)(const Program&);
+using KernelRule = std::optional<KernelProposal> (*)(const CountedKernel&);
 using RunRule = Found (*)(const Program&);  ///< For what no replay can put a time on.
 
 /// One cause's rules, sorted by their signatures.
@@ -77,7 +79,7 @@ class Rules {
  private:
   std::tuple<std::vector<NumberRule>, std::vector<SeriesRule>, std::vector<StateRule>,
              std::vector<TimelineRule>, std::vector<RunRule>, std::vector<LinkRule>,
-             std::vector<LinkSeriesRule>, std::vector<ModelRule>>
+             std::vector<LinkSeriesRule>, std::vector<ModelRule>, std::vector<KernelRule>>
       rules_;
 };
 
@@ -98,7 +100,7 @@ auto apply(const Subject& subject) {
     for (const Rule rule : all_rules()[cause].of_kind<Rule>()) {
       auto result = rule(subject);
       if (!result) continue;
-      if constexpr (std::is_same_v<Rule, TimelineRule>) {
+      if constexpr (std::is_same_v<Rule, TimelineRule> || std::is_same_v<Rule, KernelRule>) {
         result->finding.cause = static_cast<Cause>(cause);
       } else {
         result->cause = static_cast<Cause>(cause);

@@ -5,6 +5,8 @@
 // of a block, and a request is one memory instruction of one warp.
 
 #include <array>
+#include <cmath>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -51,6 +53,7 @@ struct AccessCounts {
   double on_one_address = 0;
 
   Bytes requested() const { return Bytes(threads * width); }
+  bool is(Space in, AccessKind what) const { return space == in && kind == what; }
 };
 
 struct LineCounts {
@@ -66,6 +69,12 @@ struct LineCounts {
   double divergent = 0;     ///< Those at which the warp's threads went both ways.
   double barriers = 0;      ///< By warp.
   std::vector<AccessCounts> accesses;
+
+  Flops all_flops() const {
+    Flops sum;
+    for (const auto& of_type : flops) sum += of_type.second;
+    return sum;
+  }
 };
 
 struct KernelCounts {
@@ -78,9 +87,40 @@ struct KernelCounts {
   double threads = 0;
   LaunchResources resources;
   double code_instructions = 0;  ///< The length of the kernel's code; 0 if it is not known.
+  bool holds_doubles = false;    ///< A buffer's elements are doubles.
   std::vector<LineCounts> lines;
 
   Bytes needed() const { return read + written; }
+  double warps() const {
+    const double block = resources.block > 0 ? resources.block : warp_threads;
+    return threads / block * std::ceil(block / warp_threads);
+  }
+  double total(double LineCounts::*count) const {
+    double sum = 0;
+    for (const LineCounts& line : lines) sum += line.*count;
+    return sum;
+  }
+  /// Over the accesses of one space and kind. `count` is a member of AccessCounts, or a function of one.
+  template <class Count>
+  double total(Space space, AccessKind kind, const Count& count) const {
+    double sum = 0;
+    for (const LineCounts& line : lines) {
+      for (const AccessCounts& access : line.accesses)
+        sum += access.is(space, kind) ? std::invoke(count, access) : 0;
+    }
+    return sum;
+  }
+  Bytes requested(AccessKind kind) const {
+    return Bytes(
+        total(Space::global, kind, [](const AccessCounts& some) { return some.requested().value(); }));
+  }
+  std::map<Precision, Flops> flops() const {
+    std::map<Precision, Flops> all;
+    for (const LineCounts& line : lines) {
+      for (const auto& [precision, count] : line.flops) all[precision] += count;
+    }
+    return all;
+  }
 };
 
 // The counts that grow with the size, besides `flops` and KernelCounts' bytes and threads.

@@ -48,6 +48,12 @@ bool reaches_far_enough(const Sweep& sweep, Seconds fixed, bool through_cache, c
          !(through_cache && (fits_cache(sweep.largest(), device.spec) || arrays_were_cramped(device)));
 }
 
+Expectation of_yardstick(const std::string& kernel, Seconds time, TimeRange fixed, Bytes bytes,
+                         const DeviceSpec& spec) {
+  const TimeRange work = within_doubt(std::max(Seconds(0), time - fixed.low), 1.03);
+  return {fixed, work, Basis::measured, Grounds::yardstick, {}, kernel, fits_cache(bytes, spec)};
+}
+
 Expectation widened(Expectation expected, double slower) {
   expected.work.high = expected.work.high * slower;
   expected.basis = Basis::estimated;

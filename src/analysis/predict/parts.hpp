@@ -27,6 +27,10 @@ Expectation from_rates(Bytes bytes, const AttainableRate& rates, const FixedCost
 Expectation from_sweep(Bytes bytes, const Sweep& sweep, Seconds sampled, const FixedCost& fixed, double doubt,
                        const DeviceProfile& device);
 
+/// From the time of one of Headroom's own kernels over the same bytes, of which `fixed.low` is fixed cost.
+Expectation of_yardstick(const std::string& kernel, Seconds time, TimeRange fixed, Bytes bytes,
+                         const DeviceSpec& spec);
+
 /// For a size far beyond the samples.
 Expectation widened(Expectation expected, double slower);
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analysis/judge/compare/figures.hpp"
+#include "analysis/model/kernels_of.hpp"
 #include "analysis/model/text.hpp"
 #include "analysis/predict/result_peak.hpp"
 #include "analysis/present/exports.hpp"
@@ -175,13 +176,15 @@ void add_rows(const Answer& answer, Row lead, Sheet& sheet) {
   for (const TimeShare& share : answer.run ? answer.run->time_shares : std::vector<TimeShare>())
     sheet.add(lead, {{"label", cell(share.name)}, {"total_seconds", cell(share.time.value())}});
   lead.back().second = "sweep";
-  for (const SweepPoint& point : answer.kernel ? answer.kernel->sweep : std::vector<SweepPoint>()) {
-    sheet.add(lead, {{"label", cell(answer.kernel->name)},
-                     {"verdict", cell(name_of(point.outcome))},
-                     {"bytes", cell(point.bytes.value())},
-                     {"seconds", cell(point.warm.value())},
-                     {"cold_seconds", cell(point.cold)},
-                     {"tuned_seconds", cell(point.tuned)}});
+  for (const KernelSummary* kernel : kernels_of(answer)) {
+    for (const SweepPoint& point : kernel->sweep) {
+      sheet.add(lead, {{"label", cell(kernel->name)},
+                       {"verdict", cell(name_of(point.outcome))},
+                       {"bytes", cell(point.bytes.value())},
+                       {"seconds", cell(point.warm.value())},
+                       {"cold_seconds", cell(point.cold)},
+                       {"tuned_seconds", cell(point.tuned)}});
+    }
   }
   lead.pop_back();
   add_rows(answer.predictions, lead, sheet);

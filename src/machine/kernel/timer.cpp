@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/predict/parts.hpp"
 #include "machine/benchmarks/harness/idle_kernels.hpp"
 #include "machine/benchmarks/harness/streaming.hpp"
 
@@ -21,8 +22,6 @@ SamplingPlan plan_for(Effort effort) {
   return effort == Effort::ceiling ? SamplingPlan{milliseconds(2), milliseconds(150), 9, 400, 0.002}
                                    : SamplingPlan{Seconds(0), milliseconds(10), 7, 200, 0.005};
 }
-
-TimeRange around(Seconds time) { return {time / 1.03, time * 1.03}; }
 
 }  // namespace
 
@@ -95,7 +94,7 @@ Seconds KernelTimer::timer_cost() {
 
 /// A CPU's driver wakes its threads partly before a command's start and partly after, as it happens.
 TimeRange KernelTimer::fixed_range(Seconds least) {
-  if (bench_.spec().kind != DeviceKind::cpu) return around(least);
+  if (bench_.spec().kind != DeviceKind::cpu) return {least, least * 1.03};
   const Work wake_all = [&] { bench_.queue().launch(empty_kernel(bench_.capabilities().threads)); };
   if (!waking_cost_) waking_cost_ = bench_.time_to_completion(wake_all, Effort::figure).median;
   return {least, std::max(least, *waking_cost_)};
@@ -128,13 +127,7 @@ Yardstick KernelTimer::yardstick(const Traffic& traffic, Effort effort) {
   }
   best.time = best.time * (wanted / bytes_of(size));
   const Seconds fixed = std::min(fixed_costs_[op], best.time);
-  best.expected = {fixed_range(fixed),
-                   around(best.time - fixed),
-                   Basis::measured,
-                   Grounds::yardstick,
-                   {},
-                   best.name,
-                   fits_cache(traffic.total(), bench_.spec())};
+  best.expected = of_yardstick(best.name, best.time, fixed_range(fixed), traffic.total(), bench_.spec());
   return best;
 }
 

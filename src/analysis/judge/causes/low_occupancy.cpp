@@ -14,6 +14,29 @@ Found from_number(const Judgement& c) {
   return from_resources(*c.seen.resources, c.seen.grid, c.spec());
 }
 
+std::optional<KernelProposal> from_counts(const CountedKernel& kernel) {
+  const LaunchResources& taken = kernel.counts.resources;
+  const auto held = occupancy_of(taken, kernel.c.spec());
+  if (!held || (held->limit != OccupancyLimit::blocks && held->share() > low_share)) return {};
+  const auto make_room = [held = *held](KernelCounts& counts) {
+    LaunchResources& less = counts.resources;
+    if (held.limit == OccupancyLimit::registers) {
+      less.registers = static_cast<int>(held.enough);
+    } else if (held.limit == OccupancyLimit::shared_memory) {
+      less.shared = Bytes(held.enough);
+    } else {
+      less.block = 256;
+    }
+  };
+  // It is a fault of the whole kernel, so its place is the kernel's first line.
+  const auto first = worst_line(kernel.counts, [](const LineCounts& line) {
+    return line.source.line > 0 ? 1.0 / line.source.line : 0;
+  });
+  Finding found = {Odds::shown, evidence::LowOccupancy{*held, taken}, Fix::raise_occupancy};
+  if (first) found.place.source = first->line->source;
+  return KernelProposal{found, make_room};
+}
+
 }  // namespace
 
 Found from_resources(const LaunchResources& taken, std::optional<double> grid, const DeviceSpec& spec) {
@@ -28,6 +51,6 @@ Found from_resources(const LaunchResources& taken, std::optional<double> grid, c
   return found;
 }
 
-Rules rules() { return Rules(from_number); }
+Rules rules() { return Rules(from_number, from_counts); }
 
 }  // namespace headroom::causes::low_occupancy

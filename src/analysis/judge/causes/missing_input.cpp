@@ -14,7 +14,7 @@ Lack lack_of_unknown(const Judgement& c) {
   if (c.transfer() && c.peak && c.seen.rate && *c.seen.rate > c.peak->rate) return Lack::faster_link;
   if (c.tensor_peak_needed()) return Lack::tensor_type;
   if (c.outruns_busy_ceiling()) return Lack::idle_ceiling;
-  if (c.outruns_tuned_kernel()) return Lack::true_bytes;
+  if (c.outruns_tuned_kernel() || (c.cost && c.excess_of != Excess::none)) return Lack::true_bytes;
   if (c.seen.op == Op::launch && c.time) return Lack::launch_cost;
   if (!c.seen.time && !c.seen.rate && !c.seen.flop_rate && c.peak) return Lack::time;
   if (c.seen.utilisation && !c.seen.bytes) return Lack::main_memory_share;

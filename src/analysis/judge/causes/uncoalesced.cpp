@@ -21,8 +21,48 @@ Found from_number(const Judgement& c) {
   return Finding{doubtful ? Odds::plausible : Odds::likely, evidence::Scattered{}, Fix::coalesce, c.excess()};
 }
 
+/// A start that is not aligned adds one sector in four, which costs next to nothing.
+constexpr double scattered_from = 1.5;
+
+double wasted_sectors(const AccessCounts& access) {
+  const bool scattered = access.space == Space::global && access.kind != AccessKind::atomic &&
+                         access.sectors >= access.least_sectors * scattered_from;
+  return scattered ? access.sectors - access.least_sectors : 0;
+}
+
+void gather(KernelCounts& counts) {
+  counts.read_in_sectors = counts.read;
+  counts.written_in_sectors = counts.written;
+  for (LineCounts& line : counts.lines) {
+    for (AccessCounts& access : line.accesses) {
+      if (wasted_sectors(access) == 0) continue;
+      access.sectors = access.least_sectors;
+      access.passes = access.least_passes;
+      access.block_sectors = std::min(access.block_sectors, access.sectors);
+    }
+  }
+}
+
+std::optional<KernelProposal> from_counts(const CountedKernel& kernel) {
+  const KernelCounts& counts = kernel.counts;
+  // A CPU runs a work item's loop before its neighbour's, so there the warps tell only of accesses outside
+  // loops.
+  const auto site = worst_access(counts, [&](const AccessCounts& access) {
+    return kernel.c.on_gpu() || access.threads <= counts.threads ? wasted_sectors(access) : 0;
+  });
+  if (!site) return {};
+  const AccessCounts& access = *site->access;
+  const bool stores = access.kind == AccessKind::store;
+  const bool sparse = stores ? counts.written_in_sectors >= counts.written * scattered_from
+                             : counts.read_in_sectors >= counts.read * scattered_from;
+  const double requests = std::max(1.0, access.requests);
+  const evidence::StridedAccess seen = {site->at, stores, access.sectors / requests,
+                                        access.least_sectors / requests, sparse};
+  return KernelProposal{site->finding(seen, Fix::coalesce), gather};
+}
+
 }  // namespace
 
-Rules rules() { return Rules(from_number); }
+Rules rules() { return Rules(from_number, from_counts); }
 
 }  // namespace headroom::causes::uncoalesced

@@ -60,8 +60,23 @@ std::optional<Proposal> from_timeline(const Program& program) {
                   Cause::tensor_cores_idle};
 }
 
+std::optional<KernelProposal> from_counts(const CountedKernel& kernel) {
+  const auto single = kernel.cost.rate_of({DataType::fp32});
+  const auto doubles = kernel.cost.rate_of({DataType::fp64});
+  if (!single || !doubles || !has_stray_doubles(kernel.counts) ||
+      precision_of(kernel.c.given).type == DataType::fp64)
+    return {};
+  const auto site = worst_line(kernel.counts, [](const LineCounts& line) {
+    const auto flops = line.flops.find({DataType::fp64});
+    return line.special_fp64 + (flops == line.flops.end() ? 0 : flops->second.value());
+  });
+  if (!site) return {};
+  return KernelProposal{site->finding(evidence::StrayDoubles{site->at, *single / *doubles}, Fix::narrow_type),
+                        narrow_doubles};
+}
+
 }  // namespace
 
-Rules rules() { return Rules(from_number, from_timeline); }
+Rules rules() { return Rules(from_number, from_timeline, from_counts); }
 
 }  // namespace headroom::causes::wide_type

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/model/kernels_of.hpp"
 #include "analysis/model/text.hpp"
 #include "analysis/present/page/answer_plots.hpp"
 #include "analysis/present/page/pages.hpp"
@@ -89,12 +90,16 @@ Table all_verdicts(const Answer& answer, const std::vector<std::string>& names) 
 std::string title_of(const Answer& answer) {
   if (answer.run) return answer.run->command.empty() ? "A traced program" : join(answer.run->command, " ");
   if (answer.kernel) return answer.kernel->name;
-  return answer.verdicts.size() == 1 ? verdict_name(answer.verdicts[0])
-                                     : fmt::format("{} verdicts", answer.verdicts.size());
+  return answer.verdicts.size() == 1
+             ? verdict_name(answer.verdicts[0])
+             : fmt::format("{} {}", answer.verdicts.size(), answer.kernels.empty() ? "verdicts" : "kernels");
 }
 
 Plot shapes_plot(const KernelSummary& kernel) {
-  Plot plot{"Launch shapes", "At the largest size.", {"grid x block"}, {"time", Measure::seconds}};
+  Plot plot{"Launch shapes",
+            fmt::format("Of {}, at the largest size.", kernel.name),
+            {"grid x block"},
+            {"time", Measure::seconds}};
   for (const ShapeTrial& shape : kernel.shapes) {
     if (!shape.time) continue;
     const double category =
@@ -152,10 +157,10 @@ Page page_of(const Answer& answer) {
     if (answer.run) add_time_plots(*answer.run, time);
   }
   Section curves{"Your operations against the ceilings", true};
-  if (answer.kernel) {
+  for (const KernelSummary* kernel : kernels_of(answer)) {
     const auto peak = answer.verdicts.empty() ? std::nullopt : answer.verdicts.front().peak;
-    for (Plot& plot : sweep_plots(*answer.kernel, peak)) curves.add(std::move(plot));
-    curves.add(shapes_plot(*answer.kernel));
+    for (Plot& plot : sweep_plots(*kernel, peak)) curves.add(std::move(plot));
+    curves.add(shapes_plot(*kernel));
   }
   const DeviceProfile unknown;
   for (const DeviceProfile* device : devices.empty() ? std::vector{&unknown} : devices) {

@@ -45,8 +45,9 @@ std::string dot_note(const Verdict& verdict) {
 Observation pattern_of(const Answer& answer, Op op, std::optional<MemoryKind> host_memory) {
   Observation pattern{op};
   pattern.host_memory = host_memory;
-  pattern.timed_by_headroom = answer.run || answer.kernel;
-  pattern.timing = answer.run ? Timing::device : answer.kernel ? Timing::events : Timing::unknown;
+  const bool of_kernels = answer.kernel || !answer.kernels.empty();
+  pattern.timed_by_headroom = answer.run || of_kernels;
+  pattern.timing = answer.run ? Timing::device : of_kernels ? Timing::events : Timing::unknown;
   return pattern;
 }
 

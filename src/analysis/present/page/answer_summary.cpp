@@ -4,7 +4,6 @@
 #include <set>
 
 #include "analysis/model/gathering.hpp"
-#include "analysis/model/number.hpp"
 #include "analysis/model/text.hpp"
 #include "analysis/present/page/pages.hpp"
 
@@ -152,10 +151,10 @@ Section verdicts_section(const Answer& answer) {
     return section;
   }
   const std::vector<std::string> whose = whose_verdicts(answer);
-  section.add(overview(answer, whose));
+  section.add(answer.kernels.empty() ? overview(answer, whose) : kernels_table(answer));
   telling.add_shared(answer.findings, section);
   for (const Verdict* verdict : worth_detail(answer.verdicts)) {
-    if (verdict->outcome == Outcome::unknown) {
+    if (verdict->outcome == Outcome::unknown && answer.kernels.empty()) {
       telling.add_first_if_new(*verdict, section);
     } else {
       telling.add_whole(*verdict, section, whose[verdict - answer.verdicts.data()]);
@@ -235,54 +234,6 @@ Sections run_sections(const Answer& answer) {
           slow_operations_section(answer, telling)};
 }
 
-Section sweep_section(const KernelSummary& kernel) {
-  if (kernel.sweep.size() < 2) return {};
-  Table table{{"elements", "moved", "warm", "cold", "tuned", "warm rate", "of tuned", ""}, "rrrrrrr"};
-  for (const SweepPoint& point : kernel.sweep) {
-    table.rows.push_back({grouped_digits(point.elements), to_text(point.bytes), to_text(point.warm),
-                          known(point.cold), known(point.tuned), to_text(point.bytes / point.warm),
-                          point.tuned ? percent(*point.tuned / point.warm) : "",
-                          outcome_cell(point.outcome)});
-  }
-  Section section{"Sizes, beside Headroom's tuned kernel of the same traffic"};
-  section.add(std::move(table));
-  if (kernel.latency_bound_below) {
-    section.add(Remarks().with("", fmt::format("It stops being latency-bound at about {} elements.",
-                                               grouped_digits(*kernel.latency_bound_below))));
-  }
-  return section;
-}
-
-Section shapes_section(const KernelSummary& kernel) {
-  if (kernel.shapes.empty() || kernel.sweep.empty()) return {};
-  Table table{{"threads", "grid", "block", "time", "rate", ""}, "rrrrr"};
-  for (const ShapeTrial& shape : kernel.shapes) {
-    const char* rank = !shape.best ? "" : shape.judged ? "none is clearly faster" : "best";
-    const Tone tone = !shape.problem.empty() ? Tone::warning : shape.best ? Tone::good : Tone::plain;
-    table.rows.push_back(
-        {grouped_digits(shape.items), shape.grid, shape.block, known(shape.time),
-         shape.time ? to_text(kernel.sweep.back().bytes / *shape.time) : "",
-         Cell(known_parts({shape.judged ? "judged above" : "", rank, shape.problem}, "; "), tone)});
-  }
-  Section section{"Launch shapes, each checked for the same output"};
-  section.add(std::move(table));
-  return section;
-}
-
-Section assumptions_section(const KernelSummary& kernel) {
-  Table table{{"type", "argument", "value", "why"}, "", Layout::bare};
-  for (const KernelArgument& argument : kernel.arguments) {
-    const bool is_buffer = !argument.access.empty();
-    table.rows.push_back({argument.type, argument.name,
-                          is_buffer ? "[" + argument.value + "]" : "= " + argument.value,
-                          known_parts({argument.access, argument.reason}, "; ")});
-  }
-  Section section{fmt::format("Assumed for {} (--arg, --grid and --block override it)", kernel.name)};
-  section.add(std::move(table));
-  section.add(Remarks().with("Launch", kernel.launch));
-  return section;
-}
-
 Section notes_section(const Answer& answer) {
   std::vector<std::string> names;
   for (const DeviceProfile& device : answer.devices) {
@@ -290,9 +241,9 @@ Section notes_section(const Answer& answer) {
     const auto count = std::count_if(answer.devices.begin(), answer.devices.end(),
                                      [&](const DeviceProfile& other) { return other.spec.name == name; });
     if (name.empty()) continue;
-    add_once(names, answer.kernel ? fmt::format("{} ({})", name, device.id)
-                    : count > 1   ? fmt::format("{} x {}", count, name)
-                                  : name);
+    add_once(names, answer.kernel || !answer.kernels.empty() ? fmt::format("{} ({})", name, device.id)
+                    : count > 1                              ? fmt::format("{} x {}", count, name)
+                                                             : name);
   }
   Remarks remarks{Tone::faint};
   remarks.with("Device", join(names, "; "));
@@ -358,10 +309,7 @@ Sections step_conclusions(const Answer& answer) {
 
 Sections summary_of(const Answer& answer) {
   Sections sections = answer.run ? run_sections(answer) : Sections{verdicts_section(answer)};
-  if (answer.kernel) {
-    for (const auto section_of : {sweep_section, shapes_section, assumptions_section})
-      sections.push_back(section_of(*answer.kernel));
-  }
+  for (Section& section : kernel_sections(answer)) sections.push_back(std::move(section));
   if (!answer.predictions.empty()) sections.push_back(predictions_section(answer));
   sections.push_back(notes_section(answer));
   return sections;

@@ -46,6 +46,10 @@ std::string verdict_name(const Verdict& verdict);
 /// Each verdict's device; empty where there is only one, or the labels say which.
 std::vector<std::string> whose_verdicts(const Answer& answer);
 Cell outcome_cell(Outcome outcome, bool borderline = false);
+/// Several kernels side by side.
+Table kernels_table(const Answer& answer);
+/// What follows the verdicts of `headroom kernel`; nothing for any other answer.
+Sections kernel_sections(const Answer& answer);
 Table steps_table(const Verdict& verdict);
 constexpr std::size_t findings_in_summary = 3;
 

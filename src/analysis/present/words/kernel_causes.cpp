@@ -23,9 +23,12 @@ class KernelWords {
               "",
               "Pack the elements that are used side by side: an array for each field, not one of structs."};
     }
-    return {fmt::format("A warp's {} touch {:.3g} sectors of 32 bytes, where {:.3g} would hold them.{}", what,
-                        seen.sectors, seen.least, gain(seen.at)),
-            r_.terms.count_sectors};
+    return {
+        fmt::format("{} {} touch {:.3g} sectors of 32 bytes, where {:.3g} would hold them.{}",
+                    r_.on_gpu() ? "A warp's" : "32 neighbouring work items'", what, seen.sectors, seen.least,
+                    gain(seen.at)),
+        r_.terms.count_sectors,
+        r_.on_gpu() ? "" : "Make get_global_id(0) the fastest index of each array, or work in small tiles."};
   }
 
   Words operator()(const evidence::NarrowAccess& seen) const {

@@ -138,6 +138,12 @@ std::string borderline_model(const Judgement& c);
 std::string model_advice(const Judgement& c);
 std::vector<Step> model_steps(const Judgement& c);
 
+// For a kernel whose work was counted.
+
+/// What follows the verdict's word; empty where the words for any operation serve.
+std::string counted_reason(const Judgement& c);
+void add_counted_steps(const Judgement& c, std::vector<Step>& steps);
+
 // For a profiler's trace.
 
 /// What follows the verdict's word, for an operator that was judged.

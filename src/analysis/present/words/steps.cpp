@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/model/kernel_counts.hpp"
 #include "analysis/model/text.hpp"
 #include "analysis/present/words/reader.hpp"
 #include "analysis/present/words/words.hpp"
@@ -122,6 +123,9 @@ std::string path_source(const Judgement& c) {
 }
 
 std::string traffic_text(const Observation& seen) {
+  if (seen.counts && seen.bytes == seen.counts->needed())
+    return fmt::format("counted: {} read and {} written, each byte once", to_text(seen.counts->read),
+                       to_text(seen.counts->written));
   if (seen.operation) return "each tensor once, as far as the trace gives their sizes";
   if (seen.op == Op::matmul && seen.shape)
     return fmt::format("{} in {}: both operands read once, and the result written", to_text(*seen.shape),
@@ -167,7 +171,7 @@ void add_roofline(const Judgement& c, std::vector<Step>& steps) {
     steps.push_back(
         {"clock", "above its rating", "the peak is for the rated clock, and this part can run faster"});
   }
-  if (const auto tensor = c.faster_tensor_peak(); tensor && !c.seen.operation && !c.product) {
+  if (const auto tensor = c.faster_tensor_peak(); tensor && !c.seen.operation && !c.product && !c.cost) {
     steps.push_back({"tensor", to_text(*tensor),
                      fmt::format("the peak for matrix products; --dtype {} judges against it",
                                  name_of(precision_of(c.seen).on_tensor_cores()))});
@@ -175,7 +179,7 @@ void add_roofline(const Judgement& c, std::vector<Step>& steps) {
   if (!c.seen.bytes || !c.seen.flops) return;
   const double intensity = c.seen.flops->value() / c.seen.bytes->value();
   Step step = {"intensity", significant(intensity) + " FLOP/B", ""};
-  if (c.compute && c.peak) {
+  if (c.compute && c.peak && !(c.expected && c.expected->grounds == Grounds::instruction_rate)) {
     const double ridge = c.compute->rate.value() / c.peak->rate.value();
     step.reason =
         fmt::format("{} the roofline's ridge at {}, so {} is the limit", intensity > ridge ? "over" : "under",
@@ -250,6 +254,7 @@ std::vector<Step> steps_of(const Judgement& c, const Verdict& verdict) {
   }
   if (c.expected && !c.seen.utilisation) steps.push_back(expected_step(c));
   if (c.expected && !c.seen.utilisation && c.product && c.compute) add_library_steps(c, steps);
+  if (c.cost) add_counted_steps(c, steps);
   // A vast factor is that of a wrong measurement, and would promise too much.
   if (verdict.most_gain && *verdict.most_gain < 100 && *verdict.most_gain > 1.01 &&
       !(c.expected && c.expected->mostly_fixed()) && !c.is(Outcome::latency_bound)) {

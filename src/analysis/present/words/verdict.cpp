@@ -177,6 +177,7 @@ const char* word_of(const Judgement& c) {
 std::string reason_of(const Judgement& c) {
   if (std::string of_link = link_reason(c); !of_link.empty()) return of_link;
   if (c.forecast) return model_reason(c);
+  if (std::string counted = c.cost ? counted_reason(c) : ""; !counted.empty()) return counted;
   if (c.seen.operation && !c.mended && !c.is(Outcome::unknown)) return operator_reason(c);
   if (std::string of_product = product_reason(c); !of_product.empty()) return of_product;
   const bool by_shares = c.seen.utilisation && (c.seen.utilisation->compute || !c.expected || !c.time);
@@ -247,6 +248,9 @@ std::string advice_within_range(const Judgement& c, const Reader& reader) {
 std::string advice_at_limit(const Judgement& c, bool may_gain) {
   const bool by_arithmetic = (c.expected && c.expected->bound_by_arithmetic) ||
                              (c.seen.utilisation && c.seen.utilisation->compute > c.seen.utilisation->dram);
+  if (by_arithmetic && c.expected && c.expected->grounds == Grounds::instruction_rate)
+    return "Only fewer instructions can make it much faster: less arithmetic, simpler indexing, or faster "
+           "forms of division and the special functions.";
   if (by_arithmetic) return "Only less arithmetic, or a cheaper type of number, can make it much faster.";
   // A kernel that only resembles a copy may already work in place.
   switch (c.seen.op == Op::copy && c.seen.timed_by_headroom && c.users_code() ? Op::kernel : c.seen.op) {
@@ -346,7 +350,9 @@ Verdict worded(const Judgement& c, Toolkit toolkit) {
   return verdict;
 }
 
-Verdict worded(const Judgement& c) { return worded(c, Toolkit::unknown); }
+Verdict worded(const Judgement& c) {
+  return worded(c, c.cost && starts_with(c.device.id, "opencl") ? Toolkit::opencl : Toolkit::unknown);
+}
 
 void add_worded(const SeriesJudgement& series, const DeviceProfile& device, Answer& answer) {
   for (const Judgement& member : series.members)
@@ -364,6 +370,7 @@ std::string summarise(const Answer& answer) {
     return join(parts, " ");
   }
   if (answer.verdicts.size() == 1) return answer.verdicts[0].summary;
+  const char* what = answer.kernels.empty() ? "figures" : "kernels";
   struct Phrase {
     Outcome outcome;
     const char* one;
@@ -379,15 +386,15 @@ std::string summarise(const Answer& answer) {
                       [&](const Verdict& verdict) { return verdict.outcome == phrase.outcome; });
     if (static_cast<std::size_t>(count) == answer.verdicts.size()) {
       if (phrase.outcome == Outcome::unknown)
-        return fmt::format("None of the {} figures can be judged.", count);
-      return fmt::format("{} figures {}.", count == 2 ? "Both" : fmt::format("All {}", count),
+        return fmt::format("None of the {} {} can be judged.", count, what);
+      return fmt::format("{} {} {}.", count == 2 ? "Both" : fmt::format("All {}", count), what,
                          phrase.several);
     }
     if (count > 0) parts.push_back(fmt::format("{} {}", count, count == 1 ? phrase.one : phrase.several));
   }
   const std::string last = parts.back();
   parts.pop_back();
-  return fmt::format("Of {} figures, {} and {}.", answer.verdicts.size(), join(parts, ", "), last);
+  return fmt::format("Of {} {}, {} and {}.", answer.verdicts.size(), what, join(parts, ", "), last);
 }
 
 }  // namespace headroom

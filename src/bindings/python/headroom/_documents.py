@@ -245,6 +245,7 @@ class Answer(Document):
     notes: list[str] | None
     run: Run | None
     kernel: Record | None
+    kernels: list[Record] | None
     prediction_summary: str | None
     predictions: list[Prediction] | None
     devices: list[Device]
