@@ -101,8 +101,8 @@ Answer judge_kernel(const KernelRequest& request, const KernelWatch& watch) {
   const std::unique_ptr<Device> device = found.open();
   const std::unique_ptr<Queue> queue = device->make_queue();
   watch.on_step("the compilation", false);
-  const std::unique_ptr<UserKernel> kernel =
-      (is_cuda ? compile_cuda_kernel : compile_opencl_kernel)(*queue, source);
+  const auto program = (is_cuda ? compile_cuda_program : compile_opencl_program)(*queue, source);
+  const std::unique_ptr<UserKernel> kernel = program->kernel(source.kernel);
   Plan plan = first_plan(kernel_text, *kernel, request.options);
   add_compute_ceilings(found.description, request.options);
   const MemoryRoom room{available_memory(), device->free_memory(), device->capabilities().max_allocation};

@@ -4,7 +4,7 @@ target_compile_definitions(headroom_system PRIVATE HEADROOM_VERSION="${PROJECT_V
 
 headroom_library(source FOLDERS source USES system)
 
-foreach(folder backends/cpu backends/cuda backends/opencl collectors)
+foreach(folder backends/tally backends/cpu backends/cuda backends/opencl collectors)
   add_subdirectory(${folder})
 endforeach()
 headroom_library(machine FOLDERS backends benchmarks benchmarks/harness kernel USES cpu cuda opencl collectors)

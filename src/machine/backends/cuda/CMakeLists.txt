@@ -1,5 +1,5 @@
 if(HEADROOM_HAS_CUDA)
-  headroom_library(cuda FOLDERS . USES source LINKS CUDA::cudart_static)
+  headroom_library(cuda FOLDERS . USES source tally LINKS CUDA::cudart_static)
   file(GLOB kernels CONFIGURE_DEPENDS *.cu)
   target_sources(headroom_cuda PRIVATE ${kernels})
 else()

@@ -60,14 +60,29 @@ class CudaUserKernel : public UserKernel {
   int max_block_ = 0;
 };
 
+class CudaUserProgram : public UserProgram {
+ public:
+  CudaUserProgram(UserSource source, int architecture)
+      : source_(std::move(source)), architecture_(architecture) {}
+
+  std::vector<std::string> kernel_names() const override { return {source_.kernel}; }
+  std::unique_ptr<UserKernel> kernel(const std::string& /*name*/) override {
+    return std::make_unique<CudaUserKernel>(cuda::compile_with_nvrtc(source_, architecture_));
+  }
+
+ private:
+  UserSource source_;
+  int architecture_;
+};
+
 }  // namespace
 
-std::unique_ptr<UserKernel> compile_cuda_kernel(Queue& /*queue*/, const UserSource& source) {
+std::unique_ptr<UserProgram> compile_cuda_program(Queue& /*queue*/, const UserSource& source) {
   int device = 0;
   cuda::check(cudaGetDevice(&device), "find the current device");
   const int architecture = cuda::attribute(cudaDevAttrComputeCapabilityMajor, device) * 10 +
                            cuda::attribute(cudaDevAttrComputeCapabilityMinor, device);
-  return std::make_unique<CudaUserKernel>(cuda::compile_with_nvrtc(source, architecture));
+  return std::make_unique<CudaUserProgram>(source, architecture);
 }
 
 }  // namespace headroom

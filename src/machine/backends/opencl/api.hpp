@@ -44,6 +44,7 @@ struct Api {
   HEADROOM_CL_CALL(GetMemObjectInfo);
   HEADROOM_CL_CALL(GetPlatformIDs);
   HEADROOM_CL_CALL(GetProgramBuildInfo);
+  HEADROOM_CL_CALL(GetProgramInfo);
   HEADROOM_CL_CALL(ReleaseCommandQueue);
   HEADROOM_CL_CALL(ReleaseContext);
   HEADROOM_CL_CALL(ReleaseEvent);

@@ -2,6 +2,7 @@
 
 #include "analysis/model/text.hpp"
 #include "machine/backends/opencl/queue.hpp"
+#include "machine/backends/opencl/simulation.hpp"
 #include "machine/backends/opencl/user_program.hpp"
 
 namespace headroom {
@@ -47,15 +48,47 @@ cl_int enqueue_or_refuse(Arguments... arguments) {
   return status;
 }
 
+class OpenClUserProgram : public UserProgram {
+ public:
+  OpenClUserProgram(cl_command_queue queue, UserSource source)
+      : queue_(queue), source_(std::move(source)), program_(build_user_program(queue, source_)) {}
+
+  std::vector<std::string> kernel_names() const override {
+    std::size_t length = 0;
+    cl().GetProgramInfo(program_.get(), CL_PROGRAM_KERNEL_NAMES, 0, nullptr, &length);
+    std::string names(length, '\0');
+    cl().GetProgramInfo(program_.get(), CL_PROGRAM_KERNEL_NAMES, length, names.data(), nullptr);
+    return trim(names.c_str()).empty() ? std::vector<std::string>() : split(names.c_str(), ';');
+  }
+
+  std::unique_ptr<UserKernel> kernel(const std::string& name) override;
+
+  cl_program get() const { return program_.get(); }
+  const Simulation& simulation() {
+    if (refusal_) throw CannotCount(*refusal_);
+    try {
+      if (!simulation_) simulation_.emplace(source_.path, full_text(source_), build_options(source_));
+    } catch (const CannotCount& refusal) {
+      refusal_ = refusal.what();
+      throw;
+    }
+    return *simulation_;
+  }
+
+ private:
+  cl_command_queue queue_;
+  UserSource source_;
+  Owned<cl_program> program_;
+  std::optional<Simulation> simulation_;
+  std::optional<std::string> refusal_;
+};
+
 class OpenClUserKernel : public UserKernel {
  public:
-  OpenClUserKernel(cl_command_queue queue, const UserSource& source)
-      : name_(source.kernel), program_(build_user_program(queue, source)) {
-    cl_int status = CL_SUCCESS;
-    const Owned<cl_kernel> kernel(cl().CreateKernel(program_.get(), name_.c_str(), &status));
-    if (status == CL_INVALID_KERNEL_NAME)
-      throw InputError(fmt::format("{} has no kernel named '{}'", source.path, name_));
-    check(status, "find the kernel");
+  OpenClUserKernel(OpenClUserProgram& program, std::string name, cl_command_queue queue,
+                   const UserSource& source)
+      : name_(std::move(name)), program_(program) {
+    const auto kernel = create("find the kernel", cl().CreateKernel, program_.get(), name_.c_str());
     parameters_ = read_parameters(kernel.get(), queue, source);
     auto* device = queue_value<cl_device_id>(queue, CL_QUEUE_DEVICE);
     cl().GetKernelWorkGroupInfo(kernel.get(), device, CL_KERNEL_WORK_GROUP_SIZE, sizeof max_block_,
@@ -71,6 +104,19 @@ class OpenClUserKernel : public UserKernel {
   std::optional<Dimensions> required_block() const override {
     return required_[0] == 0 ? std::nullopt
                              : std::optional(Dimensions{required_[0], required_[1], required_[2]});
+  }
+
+  std::optional<IndexUse> index_use() override {
+    try {
+      return program_.simulation().index_use(name_);
+    } catch (const CannotCount&) {
+      return std::nullopt;
+    }
+  }
+
+  CountOutcome count(Queue& /*queue*/, const std::vector<Argument>& arguments, const LaunchShape& shape,
+                     double most_effort, Tally& tally) override {
+    return program_.simulation().count(name_, arguments, shape, most_effort, tally);
   }
 
   Work bind(Queue& queue, std::vector<Argument> arguments, const LaunchShape& shape) override {
@@ -93,17 +139,21 @@ class OpenClUserKernel : public UserKernel {
 
  private:
   std::string name_;
-  Owned<cl_program> program_;
+  OpenClUserProgram& program_;
   std::vector<Parameter> parameters_;
   std::size_t max_block_ = 1;
   std::array<std::size_t, 3> required_{};
 };
 
+std::unique_ptr<UserKernel> OpenClUserProgram::kernel(const std::string& name) {
+  return std::make_unique<OpenClUserKernel>(*this, name, queue_, source_);
+}
+
 }  // namespace
 }  // namespace opencl
 
-std::unique_ptr<UserKernel> compile_opencl_kernel(Queue& queue, const UserSource& source) {
-  return std::make_unique<opencl::OpenClUserKernel>(static_cast<cl_command_queue>(queue.native()), source);
+std::unique_ptr<UserProgram> compile_opencl_program(Queue& queue, const UserSource& source) {
+  return std::make_unique<opencl::OpenClUserProgram>(static_cast<cl_command_queue>(queue.native()), source);
 }
 
 }  // namespace headroom

@@ -4,14 +4,10 @@
 #include <map>
 
 #include "analysis/model/text.hpp"
+#include "machine/system/compile_failure.hpp"
 
 namespace headroom::opencl {
 namespace {
-
-/// Macros go into the text, since drivers differ in how they split and unquote options.
-std::string full_text(const UserSource& source, const std::string& appended) {
-  return fmt::format("{}#line 1\n{}\n{}", source.macros, source.code, appended);
-}
 
 /// Drivers compile a copy under a name of their own, such as "<kernel>" or a temporary file's.
 std::string with_users_path(const std::string& log, const UserSource& source) {
@@ -25,27 +21,6 @@ std::string with_users_path(const std::string& log, const UserSource& source) {
     }
   }
   return join(lines, "\n");
-}
-
-std::optional<ValueType> built_in_type(std::string name) {
-  static const std::map<std::string, std::pair<Scalar, int>> scalars = {
-      {"half", {Scalar::floating, 2}},           {"float", {Scalar::floating, 4}},
-      {"double", {Scalar::floating, 8}},         {"char", {Scalar::signed_integer, 1}},
-      {"short", {Scalar::signed_integer, 2}},    {"int", {Scalar::signed_integer, 4}},
-      {"long", {Scalar::signed_integer, 8}},     {"uchar", {Scalar::unsigned_integer, 1}},
-      {"ushort", {Scalar::unsigned_integer, 2}}, {"uint", {Scalar::unsigned_integer, 4}},
-      {"ulong", {Scalar::unsigned_integer, 8}},  {"void", {Scalar::unsigned_integer, 1}}};
-  if (starts_with(name, "unsigned ")) name.replace(1, 8, "");
-  if (starts_with(name, "atomic_")) name.erase(0, 7);
-  for (const int width : {1, 2, 3, 4, 8, 16}) {
-    const std::string suffix = width == 1 ? "" : std::to_string(width);
-    const auto found =
-        ends_with(name, suffix) ? scalars.find(name.substr(0, name.size() - suffix.size())) : scalars.end();
-    if (found == scalars.end()) continue;
-    const auto [scalar, bytes] = found->second;
-    return ValueType{scalar, bytes, bytes * (width == 3 ? 4 : width)};
-  }
-  return std::nullopt;
 }
 
 /// The three integers that `statements` leave in `answers`; empty if they do not compile.
@@ -105,6 +80,39 @@ std::string argument_text(cl_kernel kernel, cl_uint index, cl_kernel_arg_info wh
 
 }  // namespace
 
+/// Macros go into the text, since drivers differ in how they split and unquote options.
+std::string full_text(const UserSource& source, const std::string& appended) {
+  return fmt::format("{}#line 1\n{}\n{}", source.macros, source.code, appended);
+}
+
+std::optional<ValueType> built_in_type(std::string name) {
+  static const std::map<std::string, std::pair<Scalar, int>> scalars = {
+      {"half", {Scalar::floating, 2}},           {"float", {Scalar::floating, 4}},
+      {"double", {Scalar::floating, 8}},         {"char", {Scalar::signed_integer, 1}},
+      {"short", {Scalar::signed_integer, 2}},    {"int", {Scalar::signed_integer, 4}},
+      {"long", {Scalar::signed_integer, 8}},     {"uchar", {Scalar::unsigned_integer, 1}},
+      {"ushort", {Scalar::unsigned_integer, 2}}, {"uint", {Scalar::unsigned_integer, 4}},
+      {"ulong", {Scalar::unsigned_integer, 8}},  {"void", {Scalar::unsigned_integer, 1}}};
+  if (starts_with(name, "unsigned ")) name.replace(1, 8, "");
+  if (starts_with(name, "atomic_")) name.erase(0, 7);
+  for (const int width : {1, 2, 3, 4, 8, 16}) {
+    const std::string suffix = width == 1 ? "" : std::to_string(width);
+    const auto found =
+        ends_with(name, suffix) ? scalars.find(name.substr(0, name.size() - suffix.size())) : scalars.end();
+    if (found == scalars.end()) continue;
+    const auto [scalar, bytes] = found->second;
+    return ValueType{scalar, bytes, bytes * (width == 3 ? 4 : width)};
+  }
+  return std::nullopt;
+}
+
+std::string build_options(const UserSource& source) {
+  std::string options = "-cl-kernel-arg-info";
+  for (const std::string& folder : source.include_folders)
+    options += fmt::format(" -I {1}{0}{1}", folder, contains(folder, " ") ? "\"" : "");
+  return options;
+}
+
 Owned<cl_program> build_user_program(cl_command_queue queue, const UserSource& source,
                                      const std::string& appended) {
   const std::string code = full_text(source, appended);
@@ -112,18 +120,15 @@ Owned<cl_program> build_user_program(cl_command_queue queue, const UserSource& s
   auto* device = queue_value<cl_device_id>(queue, CL_QUEUE_DEVICE);
   auto program = create("load a program", cl().CreateProgramWithSource,
                         queue_value<cl_context>(queue, CL_QUEUE_CONTEXT), 1U, &start, nullptr);
-  std::string options = "-cl-kernel-arg-info";
-  for (const std::string& folder : source.include_folders)
-    options += fmt::format(" -I {1}{0}{1}", folder, contains(folder, " ") ? "\"" : "");
-  const cl_int status = cl().BuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr);
+  const cl_int status =
+      cl().BuildProgram(program.get(), 1, &device, build_options(source).c_str(), nullptr, nullptr);
   if (status == CL_SUCCESS) return program;
   std::size_t length = 0;
   cl().GetProgramBuildInfo(program.get(), device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &length);
   std::string log(length, '\0');
   cl().GetProgramBuildInfo(program.get(), device, CL_PROGRAM_BUILD_LOG, length, log.data(), nullptr);
   if (trim(log.c_str()).empty()) check(status, "build the program");
-  throw InputError(
-      fmt::format("{} does not compile:\n{}", source.path, with_users_path(log.c_str(), source)));
+  throw compile_failure(source.path, with_users_path(log.c_str(), source));
 }
 
 std::vector<Parameter> read_parameters(cl_kernel kernel, cl_command_queue queue, const UserSource& source) {

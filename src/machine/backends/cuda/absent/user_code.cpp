@@ -8,7 +8,7 @@ constexpr const char* no_toolkit = "this Headroom was built without a CUDA toolk
 
 }  // namespace
 
-std::unique_ptr<UserKernel> compile_cuda_kernel(Queue& /*queue*/, const UserSource& /*source*/) {
+std::unique_ptr<UserProgram> compile_cuda_program(Queue& /*queue*/, const UserSource& /*source*/) {
   throw DeviceError(no_toolkit);
 }
 

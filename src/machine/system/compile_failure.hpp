@@ -1,0 +1,16 @@
+#pragma once
+
+// A compiler's log, cut down to what its user must do next.
+
+#include <string>
+#include <string_view>
+
+#include "headroom/error.hpp"
+
+namespace headroom {
+
+/// The first error in the log of compiling `path`, by Clang, GCC, nvcc or NVRTC, and the flag that may mend
+/// it.
+InputError compile_failure(const std::string& path, std::string_view log);
+
+}  // namespace headroom
