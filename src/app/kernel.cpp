@@ -38,7 +38,7 @@ std::string macro_lines(const std::vector<std::string>& defines) {
 }
 
 UserSource load_source(const KernelRequest& request) {
-  UserSource source{request.file, pasted_code(read_file(request.file, largest_source)), "",
+  UserSource source{request.file, pasted_code(read_file(request.file, largest_source)), request.name,
                     macro_lines(request.defines)};
   if (source.code.find('\0') != std::string::npos)
     throw InputError(fmt::format("{} is not a text file in UTF-8", request.file));
@@ -82,18 +82,85 @@ FoundDevice opencl_device(const std::string& typed) {
 }
 
 /// The roofline needs a rate of arithmetic, which must be measured where no data sheet gives it.
-void add_compute_ceilings(DeviceProfile& device, const KernelOptions& options) {
-  if (options.flops.empty() || device.spec.compute_peaks.count({DataType::fp32}) != 0) return;
+void add_compute_ceilings(DeviceProfile& device) {
+  if (device.spec.compute_peaks.count({DataType::fp32}) != 0) return;
   device.results = local_ceilings(device.id, {Metric::compute_fp32, Metric::compute_fp64}).results;
+}
+
+/// `--name` may leave out the namespace, and the template arguments to choose every instance.
+std::vector<std::string> chosen_kernels(const std::vector<std::string>& all, const KernelRequest& request) {
+  if (all.empty()) throw InputError(fmt::format("{} holds no __global__ or __kernel function", request.file));
+  const auto without_spaces = [](std::string name) {
+    name.erase(std::remove(name.begin(), name.end(), ' '), name.end());
+    return name;
+  };
+  const std::string wanted = without_spaces(request.name);
+  std::vector<std::string> chosen;
+  std::copy_if(all.begin(), all.end(), std::back_inserter(chosen), [&](const std::string& name) {
+    const std::string compared =
+        "::" + without_spaces(contains(wanted, "<") ? name : name.substr(0, name.find('<')));
+    return wanted.empty() || ends_with(compared, "::" + wanted);
+  });
+  // The compiler may spell an instance's arguments otherwise than they were typed.
+  if (chosen.empty() && contains(wanted, "<") && all.size() == 1) return all;
+  if (!chosen.empty()) return chosen;
+  throw InputError(
+      fmt::format("{} has no kernel named '{}'; it has {}", request.file, request.name, join(all, ", ")));
+}
+
+KernelText text_of(const UserKernel& kernel, const std::string& name, const UserSource& source) {
+  KernelText text;
+  try {
+    const std::string file = kernel.defined_in();
+    text = find_kernel(file.empty() ? source.code : pasted_code(read_file(file, largest_source)), name,
+                       source.path);
+  } catch (const InputError&) {
+    // A macro made it, so the text tells nothing.
+    text.uses_thread_index = text.uses_block_index = true;
+  }
+  text.name = name;
+  return text;
+}
+
+/// Of the NAME=VALUE options, those that name one of these parameters.
+std::vector<std::string> naming_one_of(std::vector<std::string> typed,
+                                       const std::vector<Parameter>& parameters) {
+  const auto is_for_another = [&](const std::string& option) {
+    return std::none_of(parameters.begin(), parameters.end(), [&](const Parameter& parameter) {
+      return parameter.name == trim(std::string_view(option).substr(0, option.find('=')));
+    });
+  };
+  typed.erase(std::remove_if(typed.begin(), typed.end(), is_for_another), typed.end());
+  return typed;
+}
+
+void require_each_option_used(UserProgram& program, const std::vector<std::string>& names,
+                              const UserSource& source, const KernelOptions& options) {
+  if (names.size() == 1 || (options.arguments.empty() && options.fills.empty())) return;
+  std::vector<Parameter> all;
+  for (const std::string& name : names) {
+    try {
+      const std::unique_ptr<UserKernel> kernel = program.kernel(name);
+      for (const Parameter& parameter : named_parameters(text_of(*kernel, name, source), *kernel))
+        all.push_back(parameter);
+    } catch (const InputError&) {
+      // It is reported in its turn.
+    }
+  }
+  for (const auto& [flag, typed] : {std::pair{"--arg", options.arguments}, {"--fill", options.fills}}) {
+    for (const std::string& option : typed) {
+      if (naming_one_of({option}, all).empty())
+        throw InputError(fmt::format("{} {}: no kernel in {} has that parameter", flag, option, source.path));
+    }
+  }
 }
 
 }  // namespace
 
-Answer judge_kernel(const KernelRequest& request, const KernelWatch& watch) {
+void judge_kernels(const KernelRequest& request, const KernelWatch& watch) {
   const bool is_cuda = is_cuda_file(request.file);
   UserSource source = load_source(request);
-  const KernelText kernel_text = find_kernel(source.code, request.name, request.file);
-  source.kernel = kernel_text.name;
+  if (trim(source.code).empty()) chosen_kernels({}, request);
 
   watch.on_step("the start of the device", false);
   FoundDevice found = is_cuda ? cuda_device(request.device) : opencl_device(request.device);
@@ -101,12 +168,31 @@ Answer judge_kernel(const KernelRequest& request, const KernelWatch& watch) {
   const std::unique_ptr<Device> device = found.open();
   const std::unique_ptr<Queue> queue = device->make_queue();
   watch.on_step("the compilation", false);
-  const auto program = (is_cuda ? compile_cuda_program : compile_opencl_program)(*queue, source);
-  const std::unique_ptr<UserKernel> kernel = program->kernel(source.kernel);
-  Plan plan = first_plan(kernel_text, *kernel, request.options);
-  add_compute_ceilings(found.description, request.options);
-  const MemoryRoom room{available_memory(), device->free_memory(), device->capabilities().max_allocation};
-  return benchmark_kernel({*device, *queue, *kernel, watch}, std::move(plan), found.description, room);
+  const std::unique_ptr<UserProgram> program =
+      (is_cuda ? compile_cuda_program : compile_opencl_program)(*queue, source);
+  const std::vector<std::string> names = chosen_kernels(program->kernel_names(), request);
+  require_each_option_used(*program, names, source, request.options);
+  watch.on_kernels(names);
+  for (std::size_t place = request.first_kernel; place < names.size(); ++place) {
+    queue->wait();
+    watch.on_kernel(place);
+    watch.on_step("the compilation", false);
+    try {
+      const std::unique_ptr<UserKernel> kernel = program->kernel(names[place]);
+      const KernelText text = text_of(*kernel, names[place], source);
+      KernelOptions options = request.options;
+      for (std::vector<std::string>* typed : {&options.arguments, &options.fills}) {
+        if (names.size() > 1) *typed = naming_one_of(*typed, named_parameters(text, *kernel));
+      }
+      Plan plan = first_plan(text, *kernel, options);
+      const MemoryRoom room{available_memory(), device->free_memory(), device->capabilities().max_allocation};
+      watch.on_answer(benchmark_kernel({*device, *queue, *kernel, watch}, std::move(plan), found.description,
+                                       room, add_compute_ceilings));
+    } catch (const InputError& error) {
+      if (names.size() == 1) throw;
+      watch.on_refusal(error.what());
+    }
+  }
 }
 
 }  // namespace headroom

@@ -12,9 +12,10 @@ struct KernelRequest {
   std::vector<std::string> defines;  ///< "TILE=32".
   std::vector<std::string> include_folders;
   KernelOptions options;
+  std::size_t first_kernel = 0;  ///< Those before it were judged by a process that has ended.
 };
 
-/// Runs the kernel in this process, which it may crash or hang: `watch` is for whoever guards against that.
-Answer judge_kernel(const KernelRequest& request, const KernelWatch& watch = {});
+/// Runs the file's kernels in this process, which they may crash or hang, so the answers go to `watch`.
+void judge_kernels(const KernelRequest& request, const KernelWatch& watch);
 
 }  // namespace headroom

@@ -13,6 +13,8 @@
 
 #include "analysis/documents/documents.hpp"
 #include "analysis/model/text.hpp"
+#include "analysis/present/words/kernel_setup.hpp"
+#include "analysis/present/words/words.hpp"
 #include "headroom/error.hpp"
 #include "machine/system/process.hpp"
 
@@ -23,7 +25,10 @@ namespace {
 enum Record : char {
   own_step = 's',
   users_step = 'k',
+  kernel_names = 'n',
+  next_kernel = 'b',
   answer_so_far = 'a',
+  left_out = 'l',
   bad_input = 'i',
   device_failure = 'd'
 };
@@ -50,28 +55,60 @@ constexpr const char* crash_advice =
     "It may index outside its buffers: give their lengths and its arguments with --arg, and its launch with "
     "--block and --grid";
 
+/// What a child told of one kernel, or of the time before the first.
 struct Story {
   std::string step = "its start";
   bool in_kernel = false;
   std::string answer;
+  std::string refusal;
   std::optional<std::string> failure;
 };
 
-Story read_records(const std::string& output) {
-  Story story;
+std::vector<Story> read_records(const std::string& output, std::vector<std::string>& names) {
+  std::vector<Story> stories(1);
   std::vector<std::string> records = split(output, '\0');
   if (!records.empty()) records.pop_back();  // Whatever follows the last zero byte is incomplete.
   for (const std::string& record : records) {
     if (record.empty()) continue;
     const std::string body = record.substr(1);
     if (record[0] == bad_input) throw InputError(body);
+    if (record[0] == kernel_names) names = split(body, '\n');
+    Story& story = record[0] == next_kernel ? stories.emplace_back() : stories.back();
     if (record[0] == answer_so_far) story.answer = body;
+    if (record[0] == left_out) story.refusal = body;
     if (record[0] == device_failure) story.failure = body;
     if (record[0] != own_step && record[0] != users_step) continue;
     story.step = body;
     story.in_kernel = record[0] == users_step;
   }
-  return story;
+  return stories;
+}
+
+/// How the child came to end in this story.
+std::string ending_of(const Story& story, const ChildResult& child, Seconds limit) {
+  if (child.signal == SIGALRM && story.in_kernel) {
+    return fmt::format(
+        "the kernel did not finish within the time limit of {} and was stopped, in {}. If it only needs "
+        "longer, raise --time-limit; "
+        "otherwise look for a loop that never ends, or a barrier that some threads skip",
+        to_text(limit), story.step);
+  }
+  if (child.signal == SIGALRM)
+    return fmt::format("{} ran past its time limit of {}", story.step, to_text(own_limit(limit)));
+  const std::string cause = story.failure.value_or("its process " + ending_text(child));
+  if (story.in_kernel)
+    return fmt::format("the kernel crashed in {}: {}. {}", story.step, cause, crash_advice);
+  const std::string last_words(story.failure ? "" : trim(child.errors.substr(0, 2000)));
+  return fmt::format("the run failed in {}: {}{}{}", story.step, cause, last_words.empty() ? "" : "\n",
+                     last_words);
+}
+
+Answer answer_of_left_out(const std::string& name, const std::string& error) {
+  Answer answer;
+  answer.verdicts = {not_run(error)};
+  answer.verdicts.front().label = name;
+  answer.kernel = KernelSummary{name};
+  return answer;
 }
 
 }  // namespace
@@ -93,9 +130,12 @@ void serve_kernel(const KernelRequest& request, Seconds limit) {
     send(users_code ? users_step : own_step, step);
     end_process_in(users_code ? limit : own_limit(limit));
   };
-  watch.on_fallback = [&](const Answer& answer) { send(answer_so_far, to_json(answer)); };
+  watch.on_kernels = [&](const std::vector<std::string>& names) { send(kernel_names, join(names, "\n")); };
+  watch.on_kernel = [&](std::size_t place) { send(next_kernel, std::to_string(place)); };
+  watch.on_answer = [&](const Answer& answer) { send(answer_so_far, to_json(answer)); };
+  watch.on_refusal = [&](const std::string& error) { send(left_out, error); };
   try {
-    watch.on_fallback(judge_kernel(request, watch));
+    judge_kernels(request, watch);
   } catch (const InputError& error) {
     send(bad_input, error.what());
   } catch (const std::exception& error) {
@@ -105,26 +145,25 @@ void serve_kernel(const KernelRequest& request, Seconds limit) {
 }
 
 Answer kernel_in_child(const std::vector<std::string>& arguments, Seconds limit) {
-  ChildCommand command{arguments};
-  command.arguments.insert(command.arguments.begin(), own_executable());
-  const ChildResult child = run_captured(command);
-  const Story story = read_records(child.output);
-  if (!story.answer.empty()) return std::get<Answer>(parse_document(story.answer, "the kernel's result"));
-  if (child.signal == SIGALRM && story.in_kernel) {
-    throw DeviceError(fmt::format(
-        "the kernel did not finish within the time limit of {} and was stopped, in {}. If it only needs "
-        "longer, raise --time-limit; "
-        "otherwise look for a loop that never ends, or a barrier that some threads skip",
-        to_text(limit), story.step));
-  }
-  if (child.signal == SIGALRM)
-    throw DeviceError(fmt::format("{} ran past its time limit of {}", story.step, to_text(own_limit(limit))));
-  const std::string cause = story.failure.value_or("its process " + ending_text(child));
-  if (story.in_kernel)
-    throw DeviceError(fmt::format("the kernel crashed in {}: {}. {}", story.step, cause, crash_advice));
-  const std::string last_words(story.failure ? "" : trim(child.errors.substr(0, 2000)));
-  throw DeviceError(fmt::format("the run failed in {}: {}{}{}", story.step, cause,
-                                last_words.empty() ? "" : "\n", last_words));
+  std::vector<std::string> names;
+  std::vector<Answer> answers;
+  // A new child takes over after the kernel that ended the last one.
+  do {
+    ChildCommand command{arguments};
+    command.arguments.insert(command.arguments.begin() + 1, fmt::format("--child={}", answers.size()));
+    command.arguments.insert(command.arguments.begin(), own_executable());
+    const ChildResult child = run_captured(command);
+    const std::vector<Story> stories = read_records(child.output, names);
+    if (stories.size() == 1 || (names.size() == 1 && stories.back().answer.empty()))
+      throw DeviceError(ending_of(stories.back(), child, limit));
+    for (auto story = stories.begin() + 1; story != stories.end(); ++story) {
+      const std::string error = story->refusal.empty() ? ending_of(*story, child, limit) : story->refusal;
+      answers.push_back(story->answer.empty()
+                            ? answer_of_left_out(names.at(answers.size()), error)
+                            : std::get<Answer>(parse_document(story->answer, "the kernel's result")));
+    }
+  } while (answers.size() < names.size());
+  return side_by_side(std::move(answers));
 }
 
 }  // namespace headroom

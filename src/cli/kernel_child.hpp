@@ -9,8 +9,9 @@ namespace headroom {
 /// The child's side. It is killed when one launch takes longer than `limit`.
 [[noreturn]] void serve_kernel(const KernelRequest& request, Seconds limit);
 
-/// Runs this program with `arguments`, which make it call `serve_kernel`. The child's errors are thrown here,
-/// and a crash or a hang becomes a DeviceError that says when it happened.
+/// Runs this program with `arguments` and `--child`, which makes it call `serve_kernel`. The child's errors
+/// are thrown here, and a crash or a hang becomes a DeviceError that says when it happened. One of several
+/// kernels gets an `unknown` verdict that says so instead.
 Answer kernel_in_child(const std::vector<std::string>& arguments, Seconds limit);
 
 }  // namespace headroom

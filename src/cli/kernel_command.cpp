@@ -1,3 +1,4 @@
+#include "analysis/model/finding.hpp"
 #include "analysis/model/quantity.hpp"
 #include "analysis/model/text.hpp"
 #include "analysis/present/text.hpp"
@@ -13,7 +14,6 @@ namespace {
 struct KernelArguments {
   KernelRequest request;
   std::string time_limit = "10 s";
-  bool is_child = false;
   Gates gates;
   OutputOptions output;
 };
@@ -33,9 +33,9 @@ Seconds parse_limit(const std::string& typed) {
   return limit;
 }
 
-/// The same command line, with the flag that makes it the child's.
+/// The same command line, for the child.
 std::vector<std::string> child_arguments(const CLI::App& command, const std::string& file) {
-  std::vector<std::string> arguments = {"kernel", "--child"};
+  std::vector<std::string> arguments = {"kernel"};
   for (const CLI::Option* option : command.get_options()) {
     if (option->get_lnames().empty()) continue;
     for (const std::string& value : option->results()) {
@@ -49,14 +49,16 @@ std::vector<std::string> child_arguments(const CLI::App& command, const std::str
 
 int run(const CLI::App& command, const KernelArguments& arguments) {
   const Seconds limit = parse_limit(arguments.time_limit);
-  if (arguments.is_child) serve_kernel(arguments.request, limit);
+  if (command.count("--child") > 0) serve_kernel(arguments.request, limit);
   if (!arguments.request.options.n.empty()) parse_count(arguments.request.options.n);
   check_outputs(arguments.output);
   const Answer answer = kernel_in_child(child_arguments(command, arguments.request.file), limit);
   emit(
       answer, [&](const TextStyle& style) { return answer_text(answer, style); }, arguments.output);
-  const Verdict& verdict = answer.verdicts.front();
-  if (!verdict.time) throw DeviceError("wrong-output: " + verdict.findings.front().message);
+  for (const Verdict& verdict : answer.verdicts) {
+    if (!verdict.time && is(verdict.findings.front(), Cause::wrong_output))
+      throw DeviceError("wrong-output: " + verdict.findings.front().message);
+  }
   return check_gates(arguments.gates, answer);
 }
 
@@ -85,12 +87,12 @@ void add_overrides(CLI::App& command, KernelRequest& request) {
 Action kernel_command(CLI::App& command) {
   const auto arguments = std::make_shared<KernelArguments>();
   KernelRequest& request = arguments->request;
-  command.description("Time and judge a kernel in a .cu or .cl file, with no host code");
+  command.description("Time and judge the kernels in a .cu or .cl file, with no host program");
   command.add_option("file", request.file, "The kernel's source")->required()->type_name("FILE");
   command.add_option("-d,--device", request.device, "cuda:N or opencl:N (by default the first GPU)")
       ->type_name("ID");
   command
-      .add_option("--name", request.name, "Which kernel, if there are several; 'sum<double>' for a template")
+      .add_option("--name", request.name, "Only this kernel, instead of all; 'sum<double>' for a template")
       ->type_name("KERNEL");
   command.add_option("--n", request.options.n, "Judge exactly this many elements, instead of a sweep")
       ->type_name("COUNT");
@@ -99,7 +101,7 @@ Action kernel_command(CLI::App& command) {
       .add_option("--time-limit", arguments->time_limit,
                   "Stop a kernel whose launch takes longer (default 10 s)")
       ->type_name("TIME");
-  command.add_flag("--child", arguments->is_child)->group("");
+  command.add_option("--child", request.first_kernel)->group("");
   add_overrides(command, request);
   add_gate_options(command, arguments->gates);
   add_output_options(command, arguments->output);

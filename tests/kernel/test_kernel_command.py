@@ -76,15 +76,16 @@ class Flags(KernelTest):
         two = self.write("kernel void first() {}\nkernel void second() {}", "two.cl")
         image = self.write("kernel void k(read_only image2d_t picture) {}", "image.cl")
         broken = self.write("kernel void k(global float* p) {\n  p[0] = missing;\n}", "broken.cl")
-        idle = self.write(opencl("global float* p", ""), "idle.cl")
         for arguments, cause in [
             (["absent.cl"], "absent.cl"),
             ([self.write("", "empty.cl")], "no __global__ or __kernel"),
             ([self.write("", "notes.txt")], ".cu or .cl"),
-            ([two], "first, second"),
+            ([two, "--name", "third"], "first, second"),
+            ([two, "--arg", "m=1"], "no kernel in two.cl has that parameter"),
             ([broken], "broken.cl:2:"),
+            ([broken], "-D missing=VALUE"),
+            ([self.write('#include "far/away.h"', "lost.cl")], "far/away.h with -I"),
             ([image], "picture"),
-            ([idle], "changed none of its buffers"),
             ([ADD, "--arg", "m=1"], "it has a, b, c, n"),
             ([ADD, "--arg", "n=size/2"], "size"),
             ([ADD, "--arg", "n=5", "--n", "6"], "also given as 6"),

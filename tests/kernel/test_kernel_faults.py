@@ -23,25 +23,44 @@ class Faults(KernelTest):
     def wrong_blocks(self, code, *flags):
         answer = self.document("kernel", self.write(code), "--n", "2^16", *flags)
         wrong = [shape for shape in answer["kernel"]["shapes"] if "problem" in shape]
-        self.assertEqual("wrong-output" in self.finding_ids(answer), bool(wrong))
+        findings = answer["verdicts"][0]["findings"]
+        self.assertNotIn("shown", [each["certainty"] for each in findings if each["id"] == "wrong-output"])
         self.assertFalse(any(shape["seconds"] or shape.get("best") for shape in wrong))
         self.assertGreater(answer["verdicts"][0]["seconds"], 0)
         return {shape["block"] for shape in wrong}
 
-    def test_guard_zones_catch_stray_writes(self):
-        for body, n, cause in [
-            ("if (i <= n) p[i] = 1;", 4096, "past the end of p"),
-            ("if (i < n) p[i + n] = 1;", 4096, "past the end of p"),
-            ("if (i < n) p[i - 1] = 1;", 4096, "before the start of p"),
-            ("p[i] = 1;", 1000, "p[1000]"),
+    def test_a_write_outside_a_known_length_is_wrong_output(self):
+        for body, cause in [
+            ("if (i <= n) p[i] = 1;", "past the end of p"),
+            ("if (i < n) p[i + n] = 1;", "past the end of p"),
+            ("if (i < n) p[i - 1] = 1;", "before the start of p"),
         ]:
             with self.subTest(body):
-                self.assert_untimed(self.quick(opencl("global float* p, int n", body), n=n, status=3), cause)
+                code = opencl("global float* p, int n", body)
+                self.assert_untimed(self.quick(code, "--arg", "p=n", status=3), cause)
 
-    def test_a_longer_buffer_can_be_asked_for(self):
-        code = opencl("global float* p, int n", "if (i < n) p[i + 1] = 1;")
-        self.assert_untimed(self.quick(code, status=3), "past the end of p")
-        self.assertEqual(self.quick(code, "--arg", "p=n+1")["verdicts"][0]["bytes"], 4 * 4096)
+    def test_a_length_that_was_not_given_follows_the_kernel(self):
+        answer = self.quick(opencl("global float* p, int n", "if (i < n) p[i + 1] = 1;"))
+        self.assertEqual(answer["verdicts"][0]["bytes"], 4 * 4096)
+        self.assertNotIn("wrong-output", self.finding_ids(answer))
+
+    def test_one_element_too_many_is_a_possible_fault(self):
+        answer = self.quick(opencl("global float* p, int n", "if (i <= n) p[i] = 1;"))
+        (finding,) = [each for each in answer["findings"] if each["id"] == "wrong-output"]
+        self.assertEqual(finding["certainty"], "possible")
+
+    def test_a_guess_that_does_not_suit_is_unknown_and_names_the_flag(self):
+        for parameters, body, flag in [
+            ("global float* p, int n", "p[i] = 1;", "multiples of 256"),
+            ("global float* p, int n, int back", "if (i < n) p[i - back] = 1;", "back with --arg"),
+            ("global float* p, int n, int mode", "if (i < n && mode == 7) p[i] = 1;", "mode with --arg"),
+        ]:
+            with self.subTest(body):
+                answer = self.quick(opencl(parameters, body), n=1000)
+                (verdict,) = answer["verdicts"]
+                self.assertEqual((verdict["verdict"], verdict["seconds"]), ("unknown", None))
+                self.assertIn(flag, verdict["findings"][0]["fix"])
+                self.assertNotIn("wrong-output", self.finding_ids(answer))
 
     def test_a_grid_that_is_too_small_is_not_called_fast(self):
         answer = self.document("kernel", EXAMPLES / "add.cl", "--n", "2^20", "--grid", "64", status=3)
@@ -67,6 +86,13 @@ class Faults(KernelTest):
             "kernel", self.write(opencl("global float* p", "p[i + (1L << 45)] = 1;")), status=3
         )
         self.assertIn("the kernel crashed", done.stderr)
+
+    def test_a_crash_costs_only_one_of_several_kernels(self):
+        crashes = "kernel void bad(global float* p) { p[get_global_id(0) + (1L << 45)] = 1; }\n"
+        answer = self.quick(crashes + opencl("global float* p", "p[i] = 1;"))
+        verdicts = {verdict["label"]: verdict for verdict in answer["verdicts"]}
+        self.assertIn("the kernel crashed", verdicts["bad"]["findings"][0]["message"])
+        self.assertEqual(verdicts["k"]["bytes"], 4 * 4096)
 
     def test_an_endless_kernel_is_stopped(self):
         file = self.write(opencl("volatile global int* p", "while (p[i] >= 0) {}"))

@@ -17,7 +17,7 @@ CASES = {
     "four for each, unguarded": (TWO, "vstore4(vload4(i, a), i, b);", [], 8 * N),
     "a stride": (f"{TWO}, int step, int n", "if (i < n) b[i] = a[i * step];", ["--arg", "step=8"], 8 * N),
     "one field": ("global float4* a, global float* b", "b[i] = a[i].y;", [], 8 * N),
-    "a stencil": (f"{TWO}, int n", "if (i > 0 && i < n - 1) b[i] = a[i - 1] + a[i + 1];", [], 8 * N),
+    "a stencil": (f"{TWO}, int n", "if (i > 0 && i < n - 1) b[i] = a[i - 1] + a[i + 1];", [], 8 * N - 8),
     "a clamp in place": ("global float* p", "p[i] = fmax(p[i], 0.0f);", [], 8 * N),
     "a grid-stride loop": (
         f"{TWO}, int n",

@@ -5,6 +5,7 @@
 #include "analysis/model/finding.hpp"
 #include "analysis/model/number.hpp"
 #include "analysis/model/text.hpp"
+#include "analysis/present/words/kernel_setup.hpp"
 #include "analysis/present/words/words.hpp"
 #include "machine/kernel/assumptions.hpp"
 #include "machine/kernel/inference.hpp"
@@ -14,7 +15,7 @@
 namespace headroom {
 namespace {
 
-/// The next size would take four times as long, or far more, for each of its dozen launches.
+/// Each size takes a dozen launches, so the sweep ends before one would take longer than this.
 constexpr Seconds longest_launch = milliseconds(150);
 
 BenchSettings settings_for(const Plan& plan, const Launch& largest, const DeviceSpec& spec,
@@ -28,13 +29,15 @@ BenchSettings settings_for(const Plan& plan, const Launch& largest, const Device
   return settings;
 }
 
-std::string number_type(const Plan& plan) {
-  if (!plan.options.dtype.empty()) return plan.options.dtype;
-  const bool has_doubles = std::any_of(plan.slots.begin(), plan.slots.end(), [](const Slot& slot) {
+bool holds_doubles(const Plan& plan) {
+  return std::any_of(plan.slots.begin(), plan.slots.end(), [](const Slot& slot) {
     return slot.is_buffer() && slot.parameter.element.scalar == Scalar::floating &&
            slot.parameter.element.lane_bytes == 8;
   });
-  return has_doubles ? "fp64" : "fp32";
+}
+
+std::string number_type(const Plan& plan) {
+  return !plan.options.dtype.empty() ? plan.options.dtype : holds_doubles(plan) ? "fp64" : "fp32";
 }
 
 std::string step_of(const Launch& launch) {
@@ -61,51 +64,61 @@ class SizeSweep {
       if (!time_one(launch)) break;
     }
     describe_assumptions(plan_, judged_, answer_);
-    conclude();
-    if (!plan_.options.no_search)
+    if (early_end_) answer_.notes.push_back(to_text(*early_end_));
+    rig_.begin(step_of(*judged_));
+    const bool is_repeatable = repeats(*judged_);
+    conclude(is_repeatable);
+    if (!plan_.options.no_search && is_repeatable)
       search_shapes({rig_, timer_, stage_.watch, plan_, device_.spec}, *judged_, answer_);
   }
 
  private:
+  OutputCheck output_of(const Launch& launch) { return {rig_, plan_, launch, rig_.bind(launch)}; }
+
+  bool repeats(const Launch& launch) {
+    return plan_.repeatable && !output_of(launch).difference_from(output_of(launch));
+  }
+
   /// False if the kernel turns out to stop at a size of its own.
-  bool check(const Launch& launch, const Work& work) {
-    const OutputCheck output(rig_, plan_, launch, work);
-    if (!output.gap().empty() && !plan_.takes_size && !plan_.shape.sets_threads() && judged_ != nullptr) {
-      answer_.notes.push_back(fmt::format(
-          "the sweep ends here: at n = {} the kernel {}; if a size is written into it, give that as --n",
-          grouped_digits(launch.size.n), output.gap()));
+  bool check(const Launch& launch, const OutputCheck& output) {
+    if (output.gap() && !plan_.shape.sets_threads() && judged_ != nullptr) {
+      early_end_ = {setup::Remark::sweep_met_own_size, "", {launch.size.n}};
       return false;
     }
-    std::string fault = output.overrun().empty() ? output.gap() : output.overrun();
+    OutputCheck::Fault fault = output.overrun() ? output.overrun() : output.gap();
     // A sum over too few threads leaves no gap, but differs from that over a thread for each element.
-    if (fault.empty() && plan_.guarded && plan_.repeatable && plan_.shape.sets_threads() &&
-        !plan_.text.uses_grid_size) {
-      const Launch covering = resolve(plan_, launch.size, {plan_.shape.block});
-      fault = output.difference_from(OutputCheck(rig_, plan_, covering, rig_.bind(covering)));
-    }
-    if (fault.empty()) return true;
+    if (!fault && plan_.guarded && plan_.shape.sets_threads() && !loops(plan_) && repeats(launch))
+      fault = output.difference_from(output_of(resolve(plan_, launch.size, {plan_.shape.block})));
+    if (!fault) return true;
     describe_assumptions(plan_, &launch, answer_);
-    throw WrongOutput{fmt::format("With {} for n = {}, the kernel {}.", shape_text(launch.shape),
-                                  grouped_digits(launch.size.n), fault),
-                      output.overrun().empty()
-                          ? "Launch enough threads for every element, and round the grid up."
-                          : "Stop the threads beyond the last element, as with `if (i < n)`. If the buffer "
-                            "is meant to be longer, give its length with --arg."};
+    blame(plan_, *fault, launch);
   }
 
   bool time_one(const Launch& launch) {
     const Work work = rig_.bind(launch);
-    if (!check(launch, work)) return false;
+    const OutputCheck output(rig_, plan_, launch, work);
+    if (!check(launch, output)) return false;
     const Work alive = [&] { rig_.still_alive(); };
-    const Effort effort = &launch == &launches_.back() ? Effort::ceiling : Effort::point;
+    Effort effort = &launch == &launches_.back() ? Effort::ceiling : Effort::point;
     const Samples warm = timer_.warm(work, alive, effort);
+    const bool is_last =
+        effort == Effort::ceiling ||
+        warm.median * (work_in(plan_, (&launch)[1]) / work_in(plan_, launch)) > longest_launch;
+    if (is_last && effort == Effort::point)
+      early_end_ = {setup::Remark::sweep_took_long, to_text(warm.median)};
+    if (is_last) effort = Effort::ceiling;
     rig_.begin(step_of(launch));
     const Samples cold = timer_.cold(work, alive);
     rig_.begin("the timing of Headroom's own kernel");
     const Traffic traffic = traffic_of(plan_, launch);
     const Yardstick tuned = timer_.yardstick(traffic, effort);
 
-    Verdict verdict = worded(judge(observation_of(launch, traffic, warm.median), device_, tuned.expected));
+    Observation seen = observation_of(launch, traffic, warm.median);
+    if (traffic.read == Bytes(0) && output.is_uniform() && plan_.options.bytes.empty() && !seen.flops &&
+        is_plain_fill(seen))
+      seen.op = Op::fill;
+    answer_.kernel->counts = seen.counts;
+    Verdict verdict = worded(judge(seen, device_, tuned.expected));
     verdict.op = Op::kernel;
     // No fix takes it below the time that was just measured to be attainable.
     for (Finding& finding : verdict.findings) {
@@ -118,21 +131,41 @@ class SizeSweep {
     answer_.kernel->tuned_kernel = tuned.name;
     answer_.verdicts = {verdict};
     judged_ = &launch;
-    if (warm.median < longest_launch || effort == Effort::ceiling) return true;
-    answer_.notes.push_back(
-        fmt::format("the sweep ends early, since one launch already takes {}; --n sets a larger size",
-                    to_text(warm.median)));
-    return false;
+    return !is_last;
+  }
+
+  /// One value may also be what a long computation comes to in every thread.
+  bool is_plain_fill(const Observation& seen) const {
+    const auto computes = [](const LineCounts& line) {
+      return !line.flops.empty() || line.special > 0 || line.barriers > 0;
+    };
+    return std::any_of(plan_.slots.begin(), plan_.slots.end(),
+                       [](const Slot& slot) { return slot.gapless; }) &&
+           (!seen.counts || std::none_of(seen.counts->lines.begin(), seen.counts->lines.end(), computes));
+  }
+
+  void add_counts(const Launch& launch, const Traffic& traffic, Observation& seen) const {
+    const bool holds = plan_.counts && plan_.counts->holds();
+    KernelCounts counts = holds ? plan_.counts->at(extents_of(plan_, launch)) : KernelCounts{};
+    // Each buffer's law is nearer than that of their sum.
+    if (plan_.options.bytes.empty())
+      std::tie(counts.read, counts.written) = std::pair(traffic.read, traffic.written);
+    counts.threads = launch.items();
+    counts.holds_doubles = holds_doubles(plan_);
+    counts.resources.block = static_cast<int>(volume(launch.shape.block));
+    stage_.kernel.add_resources(launch.shape, counts);
+    seen.resources = counts.resources;
+    if (holds) seen.counts = std::make_shared<const KernelCounts>(std::move(counts));
   }
 
   Observation observation_of(const Launch& launch, const Traffic& traffic, Seconds time) const {
     Observation seen;
-    seen.op = plan_.options.bytes.empty() ? plan_.resembles : Op::kernel;
+    seen.op = Op::kernel;
+    add_counts(launch, traffic, seen);
     seen.label = plan_.text.name;
     seen.bytes = traffic.total();
     seen.time = time;
     if (!plan_.options.flops.empty()) {
-      seen.op = Op::kernel;
       seen.flops = Flops(evaluate_expression(plan_.options.flops, launch.variables));
       if (*seen.flops <= Flops(0))
         throw InputError(fmt::format("--flops {} must be more than zero", plan_.options.flops));
@@ -157,21 +190,19 @@ class SizeSweep {
     verdict.steps.insert(time + 1, {"cold", to_text(cold), "with nothing of its own in the cache"});
   }
 
-  void conclude() {
+  void conclude(bool is_repeatable) {
     const std::vector<SweepPoint>& sweep = answer_.kernel->sweep;
     const auto last_bound = std::find_if(sweep.rbegin(), sweep.rend(), [](const SweepPoint& point) {
       return point.outcome == Outcome::latency_bound;
     });
     if (last_bound != sweep.rend() && last_bound != sweep.rbegin())
       answer_.kernel->latency_bound_below = last_bound.base()->elements;
-    if (!plan_.repeatable) {
-      answer_.findings.push_back(
-          {id_of(Cause::wrong_output), Certainty::possible,
-           "The same launch on the same data gives different output from run to run, so no other shape can "
-           "be checked.",
-           "Look for threads that write what others read or write, with no barrier or atomic between them.",
-           "If the order of the results is meant to be free, as in a queue, this is no fault."});
+    if (!is_repeatable && rests_on_guesses(plan_)) {
+      answer_.notes.push_back(to_text(setup::Note{setup::Remark::output_varies}));
+    } else if (!is_repeatable) {
+      answer_.findings.push_back(varying_output());
     }
+    if (!plan_.one_too_many.empty()) answer_.findings.push_back(one_past_the_count(plan_.one_too_many));
     // The tuned kernel ran under the same clocks, so these explain its speed as much as the user's.
     for (const Finding& finding : device_.findings) {
       const auto& told = answer_.verdicts.front().findings;
@@ -193,16 +224,14 @@ class SizeSweep {
   Rig rig_;
   KernelTimer timer_;
   const Launch* judged_ = nullptr;
+  std::optional<setup::Note> early_end_;
 };
 
-void give_up(const WrongOutput& fault, const Plan& plan, Answer& answer) {
+void give_up(Verdict verdict, const Plan& plan, Answer& answer) {
   if (answer.kernel->arguments.empty()) describe_assumptions(plan, nullptr, answer);
-  Verdict verdict;
   verdict.label = plan.text.name;
   verdict.device = answer.devices.front().spec.name;
-  verdict.summary =
-      "Wrong output: this kernel does not do its work correctly, so its time would mean nothing.";
-  verdict.findings.push_back({id_of(Cause::wrong_output), Certainty::shown, fault.message, fault.fix});
+  answer.kernel->counts = nullptr;
   answer.summary = verdict.summary;
   answer.verdicts = {verdict};
   answer.kernel->sweep.clear();
@@ -210,16 +239,22 @@ void give_up(const WrongOutput& fault, const Plan& plan, Answer& answer) {
 
 }  // namespace
 
-Answer benchmark_kernel(const Stage& stage, Plan plan, DeviceProfile device, const MemoryRoom& room) {
+Answer benchmark_kernel(const Stage& stage, Plan plan, DeviceProfile device, const MemoryRoom& room,
+                        const std::function<void(DeviceProfile&)>& add_ceilings) {
   Answer answer;
   answer.devices = {device};
   answer.kernel = KernelSummary{plan.text.name};
   try {
-    complete_by_trials(stage, plan);
+    require_room_for(plan.fixed_n.value_or(0), room);
+    complete_plan(stage, plan);
+    if (plan.counts || !plan.options.flops.empty()) add_ceilings(device);
+    answer.devices = {device};
     stage.watch.on_step("the allocation of the buffers", false);
     SizeSweep(stage, plan, device, room, answer).run();
-  } catch (const WrongOutput& fault) {
-    give_up(fault, plan, answer);
+  } catch (const setup::WrongOutput& wrong) {
+    give_up(worded(wrong), plan, answer);
+  } catch (const setup::Misfit& misfit) {
+    give_up(worded(with_guesses(plan, misfit)), plan, answer);
   } catch (const Unsupported& refusal) {
     throw InputError(fmt::format("cannot launch {}: {}", plan.text.name, refusal.what()));
   }

@@ -32,15 +32,14 @@ Slot slot_for(Parameter parameter, const KernelText& kernel) {
   Slot slot{parameter};
   if (parameter.passing == Passing::local_memory) {
     slot.expression = "block";
-    slot.reason = "local memory, an element for each work item";
+    slot.role = setup::Role::local_memory;
   } else if (by_value) {
     const std::string name = lower(parameter.name);
     const bool is_start = contains(name, "offset") || contains(name, "start") || name == "first" ||
                           name == "begin" || name == "base";
     // A factor of 1 would hide a write in place.
     slot.expression = !type.is_integer() ? "1.5" : is_start ? "0" : "1";
-    slot.reason =
-        type.is_integer() ? "a guess; set it with --arg if it changes the work" : "an arbitrary value";
+    slot.role = type.is_integer() ? setup::Role::guess : setup::Role::arbitrary;
   }
   return slot;
 }
@@ -109,17 +108,39 @@ std::vector<std::string> sides_in(std::string_view typed, const char* flag) {
   return sides;
 }
 
+IndexUse index_use_of(const KernelText& text, UserKernel& kernel) {
+  return kernel.index_use().value_or(IndexUse{text.uses_thread_index ? text.dimensions : 0,
+                                              text.uses_block_index ? text.dimensions : 0,
+                                              text.uses_grid_size, text.dynamic_shared});
+}
+
+/// One that turns out to be a size is scaled all the same.
+void take_own_arguments(Plan& plan, const OwnLaunch& own) {
+  for (std::size_t place = 0; place < std::min(own.arguments.size(), plan.slots.size()); ++place) {
+    Slot& slot = plan.slots[place];
+    if (!own.arguments[place] || slot.parameter.passing != Passing::value) continue;
+    slot.expression = fmt::format("{}", *own.arguments[place]);
+    slot.role = setup::Role::from_own_launch;
+  }
+}
+
 void read_shape(Plan& plan, const UserKernel& kernel) {
   const KernelOptions& options = plan.options;
   if (!options.grid.empty() && !options.items.empty()) throw InputError("give --grid or --items, not both");
-  if (!options.items.empty() && plan.text.dimensions > 1) {
+  if (!options.items.empty() && grid_axes(plan) > 1) {
     throw InputError(fmt::format("--items is for one dimension, and {} indexes {}; give --grid",
-                                 plan.text.name, plan.text.dimensions));
+                                 plan.text.name, grid_axes(plan)));
   }
   if (!options.grid.empty()) plan.shape.grid = sides_in(options.grid, "--grid");
   plan.shape.items = options.items;
   plan.shape.block = kernel.required_block();
   plan.block_is_required = plan.shape.block.has_value();
+  if (const auto own = kernel.own_launch(); own && own->block && !plan.shape.block && options.block.empty() &&
+                                            volume(*own->block) <= plan.max_block) {
+    plan.shape.block = own->block;
+    plan.notes.push_back(
+        {setup::Remark::own_block, fmt::format("{}:{}", own->source.file, own->source.line)});
+  }
   if (options.block.empty()) return;
   const std::vector<std::string> sides = sides_in(options.block, "--block");
   Dimensions block{1, 1, 1};
@@ -141,27 +162,33 @@ void read_shape(Plan& plan, const UserKernel& kernel) {
 
 }  // namespace
 
-Plan first_plan(const KernelText& kernel_text, const UserKernel& kernel, const KernelOptions& options) {
-  Plan plan{kernel_text, options};
-  plan.max_block = kernel.max_block();
-  plan.rank = kernel_text.dimensions;
-  const bool names_known = kernel_text.parameters.size() == kernel.parameters().size();
-  for (Parameter parameter : kernel.parameters()) {
-    const std::size_t place = plan.slots.size();
-    if (parameter.name.empty() && names_known) {
+std::vector<Parameter> named_parameters(const KernelText& kernel_text, const UserKernel& kernel) {
+  std::vector<Parameter> parameters = kernel.parameters();
+  for (std::size_t place = 0; place < parameters.size(); ++place) {
+    Parameter& parameter = parameters[place];
+    if (parameter.name.empty() && kernel_text.parameters.size() == parameters.size()) {
       parameter.name = kernel_text.parameters[place].name;
-      parameter.type = kernel_text.parameters[place].type;
+      if (parameter.type.empty()) parameter.type = kernel_text.parameters[place].type;
     }
     // PoCL renames a parameter that is called like a built-in function, such as `step` or `length`.
     if (starts_with(parameter.name, "_cl_")) parameter.name.erase(0, 4);
     if (parameter.name.empty()) parameter.name = fmt::format("arg{}", place + 1);
-    plan.slots.push_back(slot_for(parameter, kernel_text));
   }
+  return parameters;
+}
+
+Plan first_plan(const KernelText& kernel_text, UserKernel& kernel, const KernelOptions& options) {
+  Plan plan{kernel_text, options, index_use_of(kernel_text, kernel)};
+  plan.max_block = kernel.max_block();
+  plan.rank = grid_axes(plan);
+  for (const Parameter& parameter : named_parameters(kernel_text, kernel))
+    plan.slots.push_back(slot_for(parameter, kernel_text));
+  take_own_arguments(plan, kernel.own_launch().value_or(OwnLaunch{}));
   for (const std::string& typed : options.arguments) {
     const auto [slot, value] = assignment(plan, typed, "--arg");
     slot->expression = without_suffix(value);
     slot->given = true;
-    slot->reason = "as given";
+    slot->role = setup::Role::given;
   }
   for (const std::string& typed : options.fills) {
     const auto [slot, value] = assignment(plan, typed, "--fill");

@@ -1,276 +1,205 @@
+// Turns the probes at a few sizes into the laws of a plan, and stops a launch that they show to be amiss.
+
 #include <algorithm>
 
-#include "analysis/model/number.hpp"
-#include "analysis/model/text.hpp"
-#include "machine/kernel/inference.hpp"
+#include "machine/kernel/ladder.hpp"
 
 namespace headroom {
 namespace {
 
-/// What one trial did to one buffer, in elements.
-struct Use {
-  double first_written = 0;
-  double write_end = 0;
-  double written = 0;
-  double read_end = 0;
-};
+using Probes = std::vector<Probe>;
 
-std::map<std::size_t, Use> uses_in(Laboratory& lab, Trial& trial) {
-  std::map<std::size_t, Use> uses;
-  for (const std::size_t slot : lab.rig().buffers()) {
-    const auto elements = [&](std::int64_t lanes) {
-      return static_cast<double>(lanes) / lab.rig().type(slot).lanes();
-    };
-    uses[slot] = {elements(trial.written(slot).first), elements(trial.written(slot).end),
-                  elements(trial.lanes_written(slot)),
-                  lab.plan().repeatable ? elements(trial.end_of_reads(slot)) : 0};
-  }
-  return uses;
+std::vector<Extents> sizes_of(const Plan& plan, const Probes& probes) {
+  std::vector<Extents> sizes;
+  for (const Probe& probe : probes) sizes.push_back(extents_of(plan, probe.launch));
+  return sizes;
 }
 
-/// Borders and data-dependent gaps blur a ratio that is nearly always a simple one.
-double simplest_near(double ratio) {
-  const double simple = ratio > 0.9 ? std::round(ratio * 4) / 4 : 1 / std::round(1 / ratio);
-  return std::abs(simple - ratio) <= 0.1 * ratio ? simple : ratio;
+template <class Value>
+Law law_of(const Plan& plan, const Probes& probes, Value value) {
+  std::vector<double> values;
+  for (const Probe& probe : probes) values.push_back(value(probe));
+  return fit_law(sizes_of(plan, probes), values);
 }
 
-/// Through the counts of two trials, of `small` and `large` elements.
-Growth growth_through(double at_small, double at_large, double small, double large) {
-  const double rise = at_large - at_small;
-  if (at_large <= 0) return {};
-  if (at_small <= 0 || (rise <= 0.15 * at_large && rise < (large - small) / 2))
-    return {std::ceil(std::max(at_small, at_large)), 0};
-  // Rows, planes and matrices grow by these powers. What grows more slowly has a large constant in it.
-  const double step = large / small == 8 ? 3 : large / small == 4 ? 2 : 1;
-  double power = std::round(step * std::log(at_large / at_small) / std::log(large / small)) / step;
-  if (power == 0) power = 1;
-  return {simplest_near(rise / (std::pow(large, power) - std::pow(small, power))), power};
+void fit_slot(Plan& plan, const Probes& probes, std::size_t index) {
+  Slot& slot = plan.slots[index];
+  const double bytes = slot.parameter.element.bytes;
+  const auto law = [&](double Footprint::*member, double sign = 1) {
+    return law_of(plan, probes, [&](const Probe& probe) {
+      return std::max(0.0, sign * probe.footprints[index].*member / bytes);
+    });
+  };
+  slot.reach = law(&Footprint::end);
+  slot.before = law(&Footprint::first, -1);
+  slot.write_reach = law(&Footprint::write_end);
+  slot.read = law(&Footprint::read);
+  slot.written = law(&Footprint::written);
+  const Probe& largest = probes.back();
+  const Footprint& used = largest.footprints[index];
+  if (slot.parameter.passing == Passing::local_memory && !slot.given && slot.reach.any()) {
+    slot.expression.clear();
+    slot.role = setup::Role::counted_local_memory;
+  }
+  slot.gapless =
+      used.read == 0 && used.written == used.write_end && slot.written.exact() && used.written >= 64 * bytes;
+  slot.per_block =
+      plan.use.thread_axes > 0 && volume(largest.launch.shape.block) > 1 &&
+      volume(largest.launch.shape.grid) > 1 &&
+      std::ceil(used.write_end / bytes) == static_cast<double>(volume(largest.launch.shape.grid));
 }
 
-/// The share of lanes in use if they form a short pattern, as a stride or a struct's field does; else 1.
-double regular_density(std::int64_t end, const std::function<bool(std::int64_t)>& is_used) {
-  constexpr std::ptrdiff_t window = 128;
-  if (end < 2 * window) return 1;
-  std::vector<bool> used(window);
-  for (std::ptrdiff_t place = 0; place < window; ++place) used[place] = is_used(end / 2 + place);
-  for (std::ptrdiff_t period = 1; period <= window / 2; ++period) {
-    if (!std::equal(used.begin() + period, used.end(), used.begin())) continue;
-    const auto count = std::count(used.begin(), used.begin() + period, true);
-    return count == 0 ? 1 : static_cast<double>(count) / static_cast<double>(period);
-  }
-  return 1;
+void fit_plan(Plan& plan, const Probes& probes) {
+  for (std::size_t index = 0; index < plan.slots.size(); ++index) fit_slot(plan, probes, index);
+  plan.probed_block = volume(probes.back().launch.shape.block);
+  if (!plan.counted) return;
+  plan.dynamic_shared = law_of(plan, probes, [](const Probe& probe) { return probe.dynamic_shared_bytes; });
+  std::vector<KernelCounts> counts;
+  for (const Probe& probe : probes) counts.push_back(probe.counts);
+  plan.counts = std::make_shared<ScaledCounts>(sizes_of(plan, probes), std::move(counts));
 }
 
-Growth scaled(Growth growth, double share) { return {growth.factor * share, growth.power}; }
-
-/// The kernel's use of its buffers at two sizes.
-class Survey {
- public:
-  explicit Survey(Laboratory& lab) : lab_(lab), plan_(lab.plan()) {
-    Trial small = lab.trial(lab.launch_with_side(lab.small_side()));
-    plan_.repeatable = small.repeats();
-    small_ = uses_in(lab, small);
-    small_size_ = small.launch().size;
-    trial_.emplace(lab.trial(lab.launch_with_side(lab.small_side() * 2)));
-    plan_.repeatable = plan_.repeatable && trial_->repeats();
-    large_ = uses_in(lab, *trial_);
-    for (const std::size_t slot : lab.rig().buffers()) describe_writes(slot);
-    for (const std::size_t slot : lab.rig().buffers()) describe_reads(slot);
-  }
-
-  const Trial& trial() const { return *trial_; }
-
-  /// The length of a row, where it is written into the kernel and not the launch's width.
-  std::optional<double> fixed_row() const {
-    for (const auto& [slot, use] : large_) {
-      const Growth reach = growth(slot, &Use::write_end);
-      if (plan_.rank != 2 || reach.power >= growth(slot, &Use::written).power) continue;
-      return std::round((use.write_end - small_.at(slot).write_end) / small_size_.sides[0]) - 1;
-    }
-    return std::nullopt;
-  }
-
- private:
-  Growth growth(std::size_t slot, double Use::*count) const {
-    return growth_through(small_.at(slot).*count, large_.at(slot).*count, small_size_.elements(),
-                          trial_->launch().size.elements());
-  }
-
-  void describe_writes(std::size_t index) {
-    Slot& slot = plan_.slots[index];
-    const Use& use = large_.at(index);
-    const Lanes lanes = trial_->written(index);
-    slot.reach = growth(index, &Use::write_end);
-    slot.written = growth(index, &Use::written);
-    // A store that changes nothing cannot be seen, so irregular gaps among many stores count as written.
-    const double density =
-        regular_density(lanes.end, [&](std::int64_t lane) { return trial_->wrote(index, lane); });
-    if (slot.reach.power == slot.written.power && (density < 1 || use.written > use.write_end / 4))
-      slot.written = scaled(slot.reach, density);
-    const double elements = trial_->launch().size.elements();
-    slot.gapless =
-        lanes.first == 0 && slot.reach.power > 0 && use.written == slot.reach.at(elements) &&
-        use.written == use.write_end &&
-        !first_gap(slot.parameter.element, lab_.rig().initial(index, lanes), trial_->result(index));
-    slot.per_block = plan_.text.uses_thread_index && volume(trial_->launch().shape.block) > 1 &&
-                     slot.reach.power > 0 &&
-                     std::ceil(use.write_end) == static_cast<double>(volume(trial_->launch().shape.grid));
-  }
-
-  void describe_reads(std::size_t index) {
-    Slot& slot = plan_.slots[index];
-    const double end = large_.at(index).read_end;
-    const double elements = trial_->launch().size.elements();
-    const Growth reach = growth(index, &Use::read_end);
-    if (reach.at(elements) > slot.reach.at(elements)) slot.reach = reach;
-    slot.read = reach;
-    const int lanes = slot.parameter.element.lanes();
-    if (reach.power == 0 || (lanes == 1 && end < 1.4 * elements)) return;
-    // Rows with gaps between them are too long a pattern to probe, but an output usually shares it.
-    for (const auto& [other, use] : large_) {
-      const Growth written = plan_.slots[other].written;
-      if (written.power <= reach.power || std::abs(use.write_end - end) > 0.05 * end) continue;
-      slot.read = written;
-      return;
-    }
-    const auto is_read = [&](std::int64_t lane) { return trial_->reads(index, {lane, lane + 1}); };
-    slot.read = scaled(reach, regular_density(static_cast<std::int64_t>(end) * lanes, is_read));
-  }
-
-  Laboratory& lab_;
-  Plan& plan_;
-  ProblemSize small_size_;
-  std::map<std::size_t, Use> small_;
-  std::map<std::size_t, Use> large_;
-  std::optional<Trial> trial_;
-};
-
-void require_within_bounds(Laboratory& lab, const Trial& trial) {
-  const Plan& plan = lab.plan();
-  const double size = trial.launch().size.elements();
-  for (const std::size_t index : lab.rig().buffers()) {
+/// A buffer that matters to the bytes and has no law. What the data decide may be far off its law if it is
+/// little.
+const Slot* lawless_buffer(const Plan& plan, const Probe& largest) {
+  for (std::size_t index = 0; index < plan.slots.size(); ++index) {
     const Slot& slot = plan.slots[index];
-    const std::string& name = slot.parameter.name;
-    const double lanes = slot.parameter.element.lanes();
-    const double first = std::floor(static_cast<double>(trial.written(index).first) / lanes);
-    const double end = std::ceil(static_cast<double>(trial.written(index).end) / lanes);
-    if (first < 0) {
-      throw WrongOutput{fmt::format("The kernel writes before the start of {0}, at {0}[{1}].", name, first),
-                        "Check the lowest index."};
-    }
-    // A length that the user fixed for another size says nothing at this one.
-    if (slot.given && is_constant(plan, slot.expression)) continue;
-    const bool beyond_all_room = trial.written(index).end > trial.room(index).end;
-    const double length = slot.given || (first < size && !beyond_all_room)
-                              ? resolve(plan, trial.launch().size, {plan.shape.block}).values[index]
-                              : size;
-    if (end <= length || (slot.reach.power < plan.slots[index].written.power && !beyond_all_room)) continue;
-    throw WrongOutput{
-        fmt::format(
-            "The kernel writes past the end of {0}, into the guard zone: in a trial {0} had {1} elements, "
-            "and it wrote {0}[{2}].",
-            name, length, end - 1),
-        fmt::format(
-            "Check the bounds. If the buffer is meant to be longer, give its length, as in --arg {}=n+{}.",
-            name, end - size)};
+    const Footprint& used = largest.footprints[index];
+    const auto fails = [&](const Law& law, double bytes) {
+      return law.miss * bytes > 0.06 * largest.touched();
+    };
+    if (slot.is_buffer() && (fails(slot.read, used.read) || fails(slot.written, used.written))) return &slot;
   }
+  return nullptr;
 }
 
-/// Where every array is a whole multiple of the threads, each thread handles that many elements.
-double elements_for_each_thread(const Plan& plan) {
-  std::optional<double> least;
-  for (const Slot& slot : plan.slots) {
-    const double used = std::max(slot.read.factor, slot.written.factor);
-    if (slot.reach.power == 1 && !slot.per_block) least = std::min(least.value_or(used), used);
-  }
-  return least && *least > 1 && *least == std::floor(*least) ? *least : 1;
-}
-
-/// A kernel that checks its bounds may need far fewer threads than elements.
-void drop_surplus_threads(Laboratory& lab) {
+void require_within_bounds(Laboratory& lab, const Probe& probe, bool at_timed_size) {
   Plan& plan = lab.plan();
-  constexpr double most = 32;
-  const double side = lab.small_side() * most;
-  for (const Slot& slot : plan.slots) {
-    if (slot.reach.at(side) > lab.room() || slot.per_block) return;
+  for (const std::size_t index : lab.buffers()) {
+    const Slot& slot = plan.slots[index];
+    const double bytes = slot.parameter.element.bytes;
+    const double first = std::floor(probe.footprints[index].first_written / bytes);
+    const double end = std::ceil(probe.footprints[index].write_end / bytes);
+    const double length = probe.launch.values[index];
+    if (first < 0)
+      blame(plan, {setup::OutputFault::Kind::before_start, slot.parameter.name, first}, probe.launch);
+    // A length that the user fixed for another size says nothing at this one.
+    if (slot.given && (at_timed_size || !is_constant(plan, slot.expression)) && end > length)
+      blame(plan, {setup::OutputFault::Kind::past_end, slot.parameter.name, end - 1, length}, probe.launch);
+    if (slot.before.any()) plan.notes.push_back({setup::Remark::reads_before_start, slot.parameter.name});
   }
-  const Trial all = lab.trial(lab.launch_with_side(side));
-  while (plan.per_thread < most) {
-    plan.per_thread *= 2;
-    if (all.is_part_of(lab.trial(lab.launch_with_side(side)))) continue;
-    plan.per_thread /= 2;
+}
+
+/// A size that is not whole blocks leaves threads for a wrong bound to let through.
+void look_for_loose_bound(Laboratory& lab) {
+  Plan& plan = lab.plan();
+  if (!plan.guarded || plan.rank > 1 || rests_on_guesses(plan) || follows_items(plan)) return;
+  const Probe ragged = lab.probe(lab.launch_with_side(48));
+  for (const std::size_t index : lab.buffers()) {
+    const Slot& slot = plan.slots[index];
+    const double end = ragged.footprints[index].write_end / slot.parameter.element.bytes;
+    if (slot.given && !is_constant(plan, slot.expression) && end > ragged.launch.values[index])
+      blame(plan,
+            {setup::OutputFault::Kind::past_end, slot.parameter.name, end - 1, ragged.launch.values[index]},
+            ragged.launch);
+    const double written = ragged.footprints[index].written / slot.parameter.element.bytes;
+    if (!slot.given && end == ragged.launch.size.n + 1 && written == end)
+      plan.one_too_many = slot.parameter.name;
+  }
+}
+
+/// In trials, reads leave no trace without an output that depends on them alone.
+void assume_reads(Plan& plan, const Probe& largest) {
+  const bool writes = largest.counts.written > Bytes(0);
+  if (plan.counted || (plan.repeatable && writes)) return;
+  for (Slot& slot : plan.slots) {
+    if (!slot.is_buffer() || slot.written.any() || (!writes && !slot.parameter.read_only)) continue;
+    slot.read = {{Law::Term{1, {1, 1, 1}}}};
+    slot.reach = slot.read;
+    plan.notes.push_back({setup::Remark::assumed_read, slot.parameter.name});
+  }
+}
+
+/// Rows whose length is written into the kernel make it reach less fast than it writes.
+void settle_fixed_rows(Plan& plan) {
+  if (plan.rank != 2 || plan.takes_size || is_sized(plan)) return;
+  for (const Slot& slot : plan.slots) {
+    if (!slot.is_buffer() || slot.write_reach.degree() != 1 || slot.written.degree() != 2) continue;
+    const double row = std::round(slot.write_reach.terms[0].factor) - 1;
+    plan.fixed_sides = {row, row};
+    plan.notes.push_back({setup::Remark::rows_in_source, "", {row}});
     return;
   }
 }
 
-/// Reads leave no trace without an output that depends on them alone.
-void assume_reads(Plan& plan, const char* cause) {
-  for (Slot& slot : plan.slots) {
-    if (!slot.is_buffer() || slot.written.any()) continue;
-    slot.read = slot.reach = {1, 1};
-    plan.notes.push_back(fmt::format("{}, so {} is taken to be read once; --bytes overrides that", cause,
-                                     slot.parameter.name));
+void settle_constant_size(Plan& plan, const Probe& largest) {
+  double longest = 0;
+  bool spreads = false;
+  for (const Slot& slot : plan.slots) {
+    if (!slot.is_buffer()) continue;
+    if (slot.read.degree() > 0 || slot.written.degree() > 0) return;
+    longest = std::max(longest, slot.reach.at(extents_of(plan, largest.launch)));
+    spreads |= slot.reach.degree() > 0;
   }
+  // Work that grows over the same data, as in a sum of a series, is still work.
+  if (plan.counts && plan.takes_size &&
+      plan.counts->instructions_at(extents_of(plan, largest.launch)) > 100 * largest.counts.threads)
+    return;
+  if (spreads || (plan.takes_size && plan.use.block_axes > 0) || plan.fixed_n > longest)
+    throw setup::Misfit{setup::Unsuited::ignores_size};
+  if (has_one_size(plan)) return;
+  plan.fixed_n = plan.rank == 1 ? std::ceil(longest) : largest.launch.size.n;
+  plan.notes.push_back({setup::Remark::size_in_source});
 }
 
-void settle_constant_size(Plan& plan) {
-  double longest = 0;
-  for (const Slot& slot : plan.slots) {
-    if (slot.reach.power > 0) return;
-    longest = std::max(longest, slot.reach.factor);
-  }
-  if (plan.takes_size || (plan.fixed_n && *plan.fixed_n > longest)) {
-    throw WrongOutput{
-        fmt::format("However large the problem is, the kernel touches only the first {} elements.", longest),
-        plan.text.uses_block_index ? "Check its indices, and the arguments that were assumed."
-                                   : "Index with the block's number as well as the thread's."};
-  }
-  plan.rank = 1;
-  plan.fixed_n = longest;
-  plan.notes.emplace_back("the kernel touches the same elements at any size, so there is no sweep");
+/// The fixed size's own count is better than any law, where it is quick.
+void prefer_whole_count(Laboratory& lab, Probes& probes) {
+  Plan& plan = lab.plan();
+  if (!plan.counts || !has_one_size(plan)) return;
+  const Probe& largest = probes.back();
+  const double growth =
+      plan.counts->instructions_at(extents_of(plan, resolve(plan, fixed_size(plan), plan.shape))) /
+      plan.counts->instructions_at(extents_of(plan, largest.launch));
+  const bool is_needed = !plan.counts->holds() || lawless_buffer(plan, largest) != nullptr;
+  const double worth = is_needed ? 3 : Laboratory::little_effort;
+  if (largest.outcome.effort * growth > worth) return;
+  if (auto whole = count_whole(lab, 2 * worth)) fit_plan(plan, probes = {std::move(*whole)});
 }
 
 }  // namespace
 
 void find_footprints(Laboratory& lab) {
   Plan& plan = lab.plan();
-  const bool one_thread_each = plan.rank == 1 && !follows_items(plan) && plan.text.uses_block_index;
-  std::optional<Survey> survey(lab);
-  if (one_thread_each && !plan.guarded &&
-      survey->trial().launch().items() == survey->trial().launch().size.n) {
-    plan.per_thread = elements_for_each_thread(plan);
-    if (plan.per_thread > 1) survey.emplace(lab);
+  Probes probes = climb_ladder(lab, [&](const Probes& last) {
+    Plan fitted = plan;
+    fit_plan(fitted, last);
+    return lawless_buffer(fitted, last.back()) == nullptr && (!fitted.counts || fitted.counts->holds());
+  });
+  fit_plan(plan, probes);
+  assume_reads(plan, probes.back());
+  const auto is_used = [](const Slot& slot) {
+    return slot.is_buffer() && (slot.read.any() || slot.written.any());
+  };
+  if (std::none_of(plan.slots.begin(), plan.slots.end(), is_used)) {
+    if (plan.options.bytes.empty()) throw setup::Misfit{setup::Unsuited::does_nothing};
+  } else if (probes.size() > 1) {
+    settle_fixed_rows(plan);
+    settle_constant_size(plan, probes.back());
+    prefer_whole_count(lab, probes);
   }
-  require_within_bounds(lab, survey->trial());
-  if (const auto row = survey->fixed_row(); row && !plan.takes_size && !plan.fixed_n) {
-    plan.fixed_sides = {*row, *row};
-    plan.notes.push_back(
-        fmt::format("rows of {0} elements are written into the kernel, so it runs on {0}x{0}", *row));
-  }
-  const bool writes =
-      std::any_of(plan.slots.begin(), plan.slots.end(), [](const Slot& slot) { return slot.written.any(); });
-  if (writes && plan.repeatable) plan.resembles = find_resemblance(lab, survey->trial());
-  if (writes && plan.guarded && plan.rank == 1) {
-    // A size that is not whole blocks leaves threads for a wrong bound to let through.
-    require_within_bounds(lab, lab.trial(lab.launch_with_side(lab.small_side() * 2 - 16)));
-    if (one_thread_each && !plan.text.uses_grid_size && plan.repeatable) drop_surplus_threads(lab);
-  }
-  if (!plan.repeatable) assume_reads(plan, "the output differs from run to run");
-  if (writes) return settle_constant_size(plan);
-  if (!plan.options.bytes.empty()) return;
-  if (std::none_of(plan.slots.begin(), plan.slots.end(),
-                   [](const Slot& slot) { return slot.is_buffer() && slot.parameter.read_only; })) {
-    throw InputError(fmt::format(
-        "{} changed none of its buffers in the trial runs, so what it moves is not known; check its "
-        "arguments with --arg, or give --bytes",
-        plan.text.name));
-  }
-  for (Slot& slot : plan.slots) {
-    if (slot.is_buffer() && slot.parameter.read_only) slot.read = slot.reach = {1, 1};
-  }
-  plan.notes.emplace_back(
-      "the kernel wrote nothing, so its const buffers are taken to be read once; a compiler drops loads that "
-      "have no effect");
+  const Probe& largest = probes.back();
+  require_within_bounds(lab, largest, probes.size() == 1);
+  if (const auto slot = lab.overwritten_buffer(largest); slot && !plan.shape.sets_threads())
+    throw setup::Misfit{setup::Unsuited::blocks_overlap, plan.slots[*slot].parameter.name};
+  if (const Slot* slot = lawless_buffer(plan, largest); slot != nullptr && plan.options.bytes.empty())
+    throw setup::Misfit{setup::Unsuited::no_law, slot->parameter.name};
+  look_for_loose_bound(lab);
+  if (!plan.counted) return;
+  setup::Note note{probes.size() == 1 ? setup::Remark::counted : setup::Remark::counted_and_scaled};
+  for (std::size_t place = std::max<std::size_t>(probes.size(), 3) - 3; place < probes.size(); ++place)
+    note.numbers.push_back(probes[place].launch.size.n);
+  plan.notes.push_back(note);
+  if (!plan.counts->holds()) plan.notes.push_back({setup::Remark::only_bytes_scale});
 }
 
 }  // namespace headroom

@@ -1,12 +1,16 @@
 #include "machine/kernel/inference.hpp"
 
 #include <algorithm>
-#include <numeric>
+
+#include "machine/kernel/trial.hpp"
 
 namespace headroom {
 namespace {
 
-/// Enough for a matrix of the trial's side, and for the strides and counts that the user gave.
+/// What any device gives a block. A count hands it all over, to see how much is used.
+constexpr double ample_shared_bytes = 48 * 1024;
+
+/// Enough for a matrix of a trial's side, and for the strides and counts that the user gave.
 double room_for(const Plan& plan) {
   double elements = 1 << 19;
   int widest = 1;
@@ -17,85 +21,169 @@ double room_for(const Plan& plan) {
       if (value <= 16384) elements = std::max(elements, value * 1100);
     }
   }
-  return std::floor(std::min(elements, mebibytes(128).value() / widest));
+  return std::floor(std::min(elements, mebibytes(plan.counted ? 16 : 128).value() / widest));
 }
 
-bool all_constant(const Plan& plan, const ShapeChoice& shape) {
-  return is_constant(plan, shape.items) &&
-         std::all_of(shape.grid.begin(), shape.grid.end(),
-                     [&](const std::string& side) { return is_constant(plan, side); });
+std::vector<Dimensions> blocks_to_fall_back_on(const Plan& plan) {
+  if (plan.shape.block || plan.use.thread_axes == 0 || plan.use.thread_axes == 3) return {};
+  if (plan.use.thread_axes == 2) return {{8, 8, 1}, {32, 8, 1}, {32, 32, 1}, {4, 4, 1}};
+  return {{128, 1, 1}, {64, 1, 1}, {32, 1, 1}, {16, 1, 1}};
 }
 
-/// A launch of fixed length that does not loop over the data says how much data there is.
-void take_size_from_shape(Plan& plan) {
-  const bool sized = plan.fixed_n || plan.fixed_sides[0] || plan.fixed_sides[1];
-  const bool loops = (plan.guarded && plan.text.uses_grid_size) || follows_items(plan);
-  if (sized || loops || !plan.shape.sets_threads() || !all_constant(plan, plan.shape)) return;
-  const Launch launch = resolve(plan, size_with_side(plan, 1), plan.shape);
-  if (plan.text.dimensions == 1) {
-    plan.fixed_n = launch.items() * plan.per_thread;
-  } else if (plan.n_is_side) {
-    plan.fixed_n = static_cast<double>(launch.shape.grid[0] * launch.shape.block[0]);
-  } else {
-    for (int axis = 0; axis < plan.rank; ++axis)
-      plan.fixed_sides[axis] = static_cast<double>(launch.shape.grid[axis] * launch.shape.block[axis]);
-    if (plan.x_is_height) std::swap(plan.fixed_sides[0], plan.fixed_sides[1]);
+void plan_once(const Stage& stage, Plan& plan) {
+  Laboratory lab(stage, plan);
+  find_coverage(lab, find_roles(lab));
+  find_footprints(lab);
+}
+
+/// A kernel that overruns its shared memory, or whose blocks overlap, may be written for another block.
+void plan_with_any_block(const Stage& stage, Plan& plan) {
+  const Plan first = plan;
+  try {
+    plan_once(stage, plan);
+  } catch (const setup::Misfit& misfit) {
+    if (misfit.why != setup::Unsuited::shared_overrun && misfit.why != setup::Unsuited::blocks_overlap) throw;
+    for (const Dimensions& block : blocks_to_fall_back_on(first)) {
+      Plan other = first;
+      other.shape.block = block;
+      other.notes.push_back({setup::Remark::other_block});
+      try {
+        if (volume(block) > plan.max_block) continue;
+        plan_once(stage, other);
+        plan = std::move(other);
+        return;
+      } catch (const setup::Misfit&) {
+        // The usual block's misfit is the one to tell.
+      }
+    }
+    throw;
   }
-  plan.notes.emplace_back("the size is what the given launch covers; --n sets another");
 }
 
 }  // namespace
 
 Laboratory::Laboratory(const Stage& stage, Plan& plan)
-    : plan_(plan), room_(room_for(plan)), rig_(stage, plan, std::vector<double>(plan.slots.size(), room_)) {
-  rig_.begin("a small trial run");
+    : stage_(stage),
+      plan_(plan),
+      room_(room_for(plan)),
+      rig_(stage, plan, std::vector<double>(plan.slots.size(), room_)) {
+  rig_.begin(plan.counted ? "the counting of its work" : "a small trial run");
 }
 
-/// A kernel that checks no bounds may need the user's grid. A grid of fixed length is no use at a trial's
-/// size.
-bool Laboratory::follows_users_threads() const {
-  return !plan_.guarded && !follows_items(plan_) && !all_constant(plan_, plan_.shape);
-}
-
-Launch Laboratory::launch_with_sides(const std::array<double, 3>& sides) const {
-  ProblemSize size{1, sides};
-  size.n = plan_.n_is_side ? sides[0] : size.elements();
-  return resolve(plan_, size, follows_users_threads() ? plan_.shape : ShapeChoice{plan_.shape.block});
+Launch Laboratory::launch_of(ProblemSize size) const {
+  size.n = plan_.n_is_side ? size.sides[0] : size.elements();
+  // Surplus threads of the user's do nothing, and a grid of fixed length is no use at another size.
+  const bool follows_user =
+      plan_.coverage_known && (!plan_.guarded || loops(plan_)) && !has_fixed_threads(plan_);
+  return resolve(plan_, size, follows_user ? plan_.shape : ShapeChoice{plan_.shape.block});
 }
 
 Launch Laboratory::launch_with_side(double side) const {
-  return launch_with_sides({side, plan_.rank > 1 ? side : 1, plan_.rank > 2 ? side : 1});
+  ProblemSize size;
+  std::fill_n(size.sides.begin(), plan_.rank, side);
+  size.inner = std::min(side, plan_.fixed_inner.value_or(1));
+  return launch_of(size);
 }
 
-double Laboratory::small_side() const {
-  const Dimensions block = plan_.shape.block.value_or(usual_block(plan_));
-  const double least = plan_.rank == 3 ? 16 : plan_.rank == 2 ? 64 : follows_users_threads() ? 8192 : 256;
-  std::uint64_t whole = 1;
-  for (int axis = 0; axis < plan_.text.dimensions; ++axis) whole = std::lcm(whole, block[axis]);
-  if (plan_.rank > plan_.text.dimensions) return least;
-  const double side = std::ceil(least / static_cast<double>(whole)) * static_cast<double>(whole);
-  return side * plan_.per_thread;
+Probe Laboratory::probe(const Launch& launch, double most_effort) {
+  rig_.set_size(launch.size);
+  return plan_.counted ? count(launch, most_effort) : try_out(launch);
 }
 
-bool Laboratory::ignores_surplus_threads(const Trial& exact) {
-  Launch more = exact.launch();
-  for (int axis = 0; axis < plan_.text.dimensions; ++axis) more.shape.grid[axis] *= 2;
-  const Trial surplus = trial(more);
+Probe Laboratory::count(const Launch& launch, double most_effort) {
+  Launch roomy = launch;
+  std::vector<std::string> names;
+  for (std::size_t index = 0; index < plan_.slots.size(); ++index) {
+    const Slot& slot = plan_.slots[index];
+    names.push_back(slot.parameter.name);
+    if (slot.parameter.passing == Passing::local_memory && !slot.given)
+      roomy.values[index] = std::floor(ample_shared_bytes / slot.parameter.element.bytes);
+  }
+  if (plan_.use.dynamic_shared && plan_.options.shared.empty()) {
+    KernelCounts own;
+    stage_.kernel.add_resources({{1, 1, 1}, launch.shape.block}, own);
+    roomy.shape.shared_bytes =
+        static_cast<std::size_t>(std::max(0.0, ample_shared_bytes - own.resources.shared.value()));
+  }
+  std::vector<Argument> arguments = rig_.arguments(roomy);
+  for (const std::size_t slot : buffers()) {
+    rig_.fill(slot, rig_.with_guards(slot, room_));
+    arguments[slot].buffer_bytes = static_cast<std::size_t>(room_) * rig_.type(slot).bytes;
+    arguments[slot].pattern = rig_.pattern(slot);
+  }
+  Tally tally(names);
+  const CountOutcome outcome = stage_.kernel.count(stage_.queue, arguments, roomy.shape, most_effort, tally);
+  Probe probe{{outcome.end == CountEnd::finished ? tally.result() : Tally(names).result()}, launch, outcome};
+  probe.counts.threads = launch.items();
+  return probe;
+}
+
+Probe Laboratory::try_out(const Launch& launch) {
+  Trial trial(rig_, launch, room_);
+  plan_.repeatable = plan_.repeatable && trial.repeats();
+  Probe probe{{{}, std::vector<Footprint>(plan_.slots.size())}, launch};
+  for (const std::size_t slot : buffers()) {
+    const Footprint& used = probe.footprints[slot] = trial.footprint(slot, plan_.repeatable);
+    probe.counts.read += Bytes(used.read);
+    probe.counts.written += Bytes(used.written);
+    // A trial's effort is the share of the room that it takes.
+    probe.outcome.effort = std::max(probe.outcome.effort, used.end / rig_.type(slot).bytes / room_);
+  }
+  probe.outcome.effort = std::max(probe.outcome.effort, launch.items() / room_);
+  return probe;
+}
+
+double Laboratory::elements_used(const Probe& probe, std::size_t slot) const {
+  return std::max(probe.footprints[slot].read, probe.footprints[slot].written) / rig_.type(slot).bytes;
+}
+
+double Laboratory::most_elements_used(const Probe& probe) const {
+  double most = 0;
+  for (const std::size_t slot : buffers()) most = std::max(most, elements_used(probe, slot));
+  return most;
+}
+
+bool Laboratory::ignores_surplus_threads(const Probe& exact) {
+  Launch more = exact.launch;
+  for (int axis = 0; axis < plan_.use.block_axes; ++axis) more.shape.grid[axis] *= 2;
+  const Probe surplus = probe(more, std::max(little_effort, 2 * exact.outcome.effort));
   // A kernel may leave one result for each block.
-  const auto added_blocks =
-      static_cast<std::int64_t>(plan_.text.uses_thread_index ? volume(more.shape.grid) : 0);
-  return exact.is_part_of(surplus) &&
-         std::all_of(rig_.buffers().begin(), rig_.buffers().end(), [&](std::size_t slot) {
-           return surplus.lanes_written(slot) - exact.lanes_written(slot) <=
-                  added_blocks * rig_.type(slot).lanes();
+  const auto blocks = static_cast<double>(plan_.use.thread_axes > 0 ? volume(more.shape.grid) : 0);
+  return exact.finished() && surplus.finished() &&
+         std::all_of(buffers().begin(), buffers().end(), [&](std::size_t slot) {
+           const double elements = elements_used(surplus, slot);
+           return elements <= elements_used(exact, slot) ||
+                  (surplus.footprints[slot].read == 0 && elements <= blocks);
          });
 }
 
-void complete_by_trials(const Stage& stage, Plan& plan) {
-  Laboratory lab(stage, plan);
-  find_roles(lab);
-  find_footprints(lab);
-  take_size_from_shape(plan);
+std::optional<std::size_t> Laboratory::overwritten_buffer(const Probe& probe) const {
+  for (const std::size_t slot : buffers()) {
+    const Footprint& used = probe.footprints[slot];
+    if (used.overwritten > 0.4 * used.written && used.written > 0.1 * probe.touched()) return slot;
+  }
+  return std::nullopt;
+}
+
+void Laboratory::require_finished(const Probe& probe) const {
+  if (probe.finished()) return;
+  if (probe.outcome.end == CountEnd::too_long)
+    throw CannotCount("even its smallest launch takes too long to count");
+  if (probe.outcome.end == CountEnd::shared_overrun) throw setup::Misfit{setup::Unsuited::shared_overrun};
+  if (rests_on_guesses(plan_)) throw setup::Misfit{setup::Unsuited::wild_access};
+  throw CannotCount("it uses an address that lies in none of its arrays");
+}
+
+void complete_plan(const Stage& stage, Plan& plan) {
+  const Plan first = plan;
+  try {
+    plan_with_any_block(stage, plan);
+  } catch (const CannotCount& refusal) {
+    plan = first;
+    plan.counted = false;
+    plan.notes.push_back({setup::Remark::not_counted, refusal.what()});
+    plan_once(stage, plan);
+  }
 }
 
 }  // namespace headroom

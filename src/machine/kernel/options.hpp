@@ -27,8 +27,14 @@ struct KernelOptions {
 struct KernelWatch {
   /// Called before each piece of work. `users_code` says that the kernel runs in it.
   std::function<void(const std::string& step, bool users_code)> on_step = [](const std::string&, bool) {};
-  /// The answer that stands if the process dies before the next call.
-  std::function<void(const Answer&)> on_fallback = [](const Answer&) {};
+  /// The kernels that will be judged, and then the place among them of each as its turn comes.
+  std::function<void(const std::vector<std::string>& names)> on_kernels =
+      [](const std::vector<std::string>&) {};
+  std::function<void(std::size_t place)> on_kernel = [](std::size_t) {};
+  /// The present kernel's answer, which stands unless another follows.
+  std::function<void(const Answer&)> on_answer = [](const Answer&) {};
+  /// Why one of several kernels was left out.
+  std::function<void(const std::string& error)> on_refusal = [](const std::string&) {};
 };
 
 }  // namespace headroom

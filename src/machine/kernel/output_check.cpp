@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/model/text.hpp"
-
 namespace headroom {
 namespace {
 
@@ -20,9 +18,11 @@ std::vector<Lanes> windows_over(std::int64_t lanes) {
   return windows;
 }
 
-std::string element_text(const Slot& slot, std::int64_t lane) {
-  return fmt::format("{}[{}]", slot.parameter.name,
-                     std::floor(static_cast<double>(lane) / slot.parameter.element.lanes()));
+using FaultKind = setup::OutputFault::Kind;
+
+setup::OutputFault fault_at(FaultKind kind, const Slot& slot, std::int64_t lane, double length = 0) {
+  return {kind, slot.parameter.name, std::floor(static_cast<double>(lane) / slot.parameter.element.lanes()),
+          length};
 }
 
 /// A result for each block cannot be compared one by one. Their sum, least or greatest is what matters.
@@ -59,9 +59,8 @@ void OutputCheck::check_guards(Rig& rig, std::size_t slot, double elements) {
   for (const Lanes zone : {Lanes{all.first, 0}, Lanes{all.end + all.first, all.end}}) {
     const Lanes changed = difference(rig.type(slot), rig.read(slot, zone), rig.initial(slot, zone));
     if (changed.count() == 0) continue;
-    overrun_ = fmt::format("writes {}, in the guard zone {} its {} elements",
-                           element_text(plan_.slots[slot], zone.first + changed.first),
-                           zone.first < 0 ? "before" : "past the end of", elements);
+    overrun_ = fault_at(zone.first < 0 ? FaultKind::before_start : FaultKind::past_end, plan_.slots[slot],
+                        zone.first + changed.first, elements);
   }
 }
 
@@ -78,23 +77,32 @@ void OutputCheck::read_windows(Rig& rig, std::size_t index, const Launch& launch
                   {0, std::min(lanes.end, static_cast<std::int64_t>(launch.values[index]) * type.lanes())})});
     return;
   }
-  const double reached =
-      std::clamp(std::floor(slot.reach.at(launch.size.elements())), 1.0, launch.values[index]);
-  // What follows one side of an oblong has a length that the trials did not settle.
-  const bool length_known =
-      slot.reach.power == 1 || plan_.rank == 1 || launch.size.sides[0] == launch.size.sides[1];
-  for (const Lanes lanes : windows_over(static_cast<std::int64_t>(reached) * type.lanes())) {
+  const Extents size = extents_of(plan_, launch);
+  const double reached = std::clamp(std::floor(slot.write_reach.at(size)), 1.0, launch.values[index]);
+  const std::vector<Lanes> windows = windows_over(static_cast<std::int64_t>(reached) * type.lanes());
+  std::vector<bool> changed;
+  for (const Lanes lanes : windows) {
     const Window& window =
         windows_.emplace_back(Window{index, lanes, rig.initial(index, lanes), rig.read(index, lanes)});
-    if (!slot.gapless || !length_known || !gap_.empty()) continue;
-    if (const auto gap = first_gap(type, window.before, window.after)) {
-      gap_ = fmt::format("leaves part of {} unwritten, such as {} of its {} elements", slot.parameter.name,
-                         element_text(slot, lanes.first + *gap), reached);
-    }
+    changed.push_back(window.before != window.after);
+    const auto gap = slot.gapless && !gap_ ? first_gap(type, window.before, window.after) : std::nullopt;
+    if (gap) gap_ = fault_at(FaultKind::gap, slot, lanes.first + *gap, reached);
   }
+  // Other output may keep its values by right, but hardly all of its end and none of its start.
+  const bool is_dense = slot.written.at(size) > reached / 2;
+  if (!gap_ && is_dense && changed.size() > 2 && changed[0] && !changed.rbegin()[0] && !changed.rbegin()[1])
+    gap_ = fault_at(FaultKind::gap, slot, windows.back().first, reached);
 }
 
-std::string OutputCheck::difference_from(const OutputCheck& reference) const {
+bool OutputCheck::is_uniform() const {
+  return std::all_of(windows_.begin(), windows_.end(), [&](const Window& window) {
+    const auto element = std::min<std::ptrdiff_t>(plan_.slots[window.slot].parameter.element.bytes,
+                                                  window.after.end() - window.after.begin());
+    return std::equal(window.after.begin() + element, window.after.end(), window.after.begin());
+  });
+}
+
+OutputCheck::Fault OutputCheck::difference_from(const OutputCheck& reference) const {
   for (std::size_t place = 0; place < windows_.size(); ++place) {
     const Window& window = windows_[place];
     const Image& expected = reference.windows_.at(place).after;
@@ -102,21 +110,22 @@ std::string OutputCheck::difference_from(const OutputCheck& reference) const {
     const ValueType& type = slot.parameter.element;
     if (slot.per_block) {
       if (reduce_alike(type, window.after, expected)) continue;
-      return fmt::format("changes the total of the blocks' results in {}", slot.parameter.name);
+      return fault_at(FaultKind::total_differs, slot, 0);
     }
     // Millions of floats that are summed into a few round differently in each order.
-    const double tolerance = slot.written.power == 0 ? 1e-2 : 1e-4;
+    const double tolerance = slot.written.degree() == 0 && window.lanes.count() <= 1024 ? 1e-2 : 1e-4;
     const Lanes differing = difference(type, window.after, expected);
     for (std::int64_t lane = differing.first; lane < differing.end; ++lane) {
       if (lanes_agree(type, window.after, expected, lane, tolerance)) continue;
-      const std::string element = element_text(slot, window.lanes.first + lane);
-      if (same_bits(type, window.after, window.before, lane))
-        return fmt::format("leaves {} unwritten", element);
-      return fmt::format("changes the output: {} is {:g} instead of {:g}", element,
-                         lane_value(type, window.after, lane), lane_value(type, expected, lane));
+      const bool unwritten = same_bits(type, window.after, window.before, lane);
+      setup::OutputFault fault =
+          fault_at(unwritten ? FaultKind::unwritten : FaultKind::differs, slot, window.lanes.first + lane);
+      fault.value = lane_value(type, window.after, lane);
+      fault.expected = lane_value(type, expected, lane);
+      return fault;
     }
   }
-  return "";
+  return std::nullopt;
 }
 
 }  // namespace headroom

@@ -12,10 +12,13 @@ class OutputCheck {
   /// Fills the buffers, runs `work` once, and reads them back.
   OutputCheck(Rig& rig, const Plan& plan, const Launch& launch, const Work& work);
 
-  // Each gives what is wrong as the rest of a sentence, "writes c[1000], past its 1000 elements"; else "".
-  const std::string& overrun() const { return overrun_; }
-  const std::string& gap() const { return gap_; }
-  std::string difference_from(const OutputCheck& reference) const;
+  using Fault = std::optional<setup::OutputFault>;
+  const Fault& overrun() const { return overrun_; }
+  /// Output that the laws say is written, and is not.
+  const Fault& gap() const { return gap_; }
+  Fault difference_from(const OutputCheck& reference) const;
+  /// Whether all the output holds one value.
+  bool is_uniform() const;
 
  private:
   struct Window {
@@ -30,8 +33,8 @@ class OutputCheck {
 
   const Plan& plan_;
   std::vector<Window> windows_;
-  std::string overrun_;
-  std::string gap_;
+  Fault overrun_;
+  Fault gap_;
 };
 
 }  // namespace headroom

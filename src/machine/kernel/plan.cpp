@@ -1,14 +1,13 @@
 #include "machine/kernel/plan.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "analysis/model/number.hpp"
 #include "analysis/model/text.hpp"
 
 namespace headroom {
 namespace {
-
-constexpr std::array<const char*, 3> side_names = {"width", "height", "depth"};
 
 std::uint64_t largest_divisor(double whole, double limit) {
   auto divisor = static_cast<std::uint64_t>(std::max(1.0, std::min(whole, limit)));
@@ -26,28 +25,34 @@ std::uint64_t launchable(double count, std::string_view what) {
 
 /// The threads along each axis that cover the problem.
 std::array<double, 3> threads_for(const Plan& plan, const ProblemSize& size) {
-  if (plan.text.dimensions == 1) return {std::ceil(size.elements() / plan.per_thread), 1, 1};
-  std::array<double, 3> threads = size.sides;
-  if (plan.x_is_height) std::swap(threads[0], threads[1]);
+  std::array<double, 3> threads{1, 1, 1};
+  const Dimensions block = block_of(plan);
+  for (int axis = 0; axis < 3; ++axis) {
+    threads[axis] = axis < plan.use.block_axes
+                        ? std::ceil(extent_along(plan, size, axis) / plan.per_thread[axis] - 1e-6)
+                        : static_cast<double>(block[axis]);
+  }
   return threads;
 }
 
 LaunchShape shape_for(const Plan& plan, const ProblemSize& size, const ShapeChoice& choice,
                       const Variables& variables) {
-  LaunchShape shape{{1, 1, 1}, choice.block.value_or(usual_block(plan))};
+  LaunchShape shape{{1, 1, 1}, choice.block.value_or(block_of(plan))};
   if (!choice.grid.empty()) {
     for (std::size_t axis = 0; axis < choice.grid.size(); ++axis) {
       shape.grid[axis] = launchable(std::ceil(evaluate_expression(choice.grid[axis], variables)), "the grid");
     }
     return shape;
   }
-  if (!plan.text.uses_block_index && choice.items.empty()) return shape;
+  if (plan.use.block_axes == 0 && choice.items.empty()) return shape;
   std::array<double, 3> threads = threads_for(plan, size);
   if (!choice.items.empty()) threads[0] = std::ceil(evaluate_expression(choice.items, variables));
   if (threads[0] < 1 || threads[0] > 1e15)
     throw InputError(fmt::format("--items {} gives {} threads", choice.items, significant(threads[0])));
   // A kernel that is told no size cannot stop surplus threads.
-  const bool exact = !choice.items.empty() || (!plan.guarded && (!plan.takes_size || follows_items(plan)));
+  const bool may_shrink = plan.coverage_known && !plan.guarded && plan.per_thread[1] == 1 &&
+                          (!plan.takes_size || follows_items(plan));
+  const bool exact = !choice.items.empty() || may_shrink;
   for (std::size_t axis = 0; axis < threads.size(); ++axis) {
     if (exact && !choice.block)
       shape.block[axis] = largest_divisor(threads[axis], static_cast<double>(shape.block[axis]));
@@ -93,6 +98,17 @@ void evaluate_values(const Plan& plan, Launch& launch) {
   }
 }
 
+/// With room for what an inexact law may miss.
+double generously(const Law& law, const Extents& size) {
+  return std::ceil(law.at(size) * (1 + (law.exact() ? 0 : 0.02 + 2 * law.miss)));
+}
+
+/// A larger block than the one that was counted may need shared memory in proportion.
+double for_this_block(const Plan& plan, const Launch& launch, double counted) {
+  return std::ceil(counted * std::max(1.0, static_cast<double>(volume(launch.shape.block)) /
+                                               static_cast<double>(plan.probed_block)));
+}
+
 double elements_of(const Slot& slot, const Plan& plan, const Launch& launch) {
   const ProblemSize& size = launch.size;
   if (!slot.expression.empty()) {
@@ -101,12 +117,12 @@ double elements_of(const Slot& slot, const Plan& plan, const Launch& launch) {
       throw InputError(fmt::format("{} would have {} elements", slot.parameter.name, significant(elements)));
     return elements;
   }
-  // What follows one side of the problem may follow its longest.
-  const double longest = *std::max_element(size.sides.begin(), size.sides.end());
-  const double reach = slot.reach.at(slot.reach.power == 1 ? size.elements() : std::pow(longest, plan.rank));
-  const double for_blocks =
-      slot.per_block ? static_cast<double>(volume(launch.shape.grid)) * slot.parameter.element.lanes() : 0;
-  return std::ceil(std::max({size.elements(), reach, for_blocks}));
+  const double reach = generously(slot.reach, extents_of(plan, launch));
+  if (!slot.is_buffer()) return std::max(1.0, for_this_block(plan, launch, reach));
+  // Another shape may have a block for each element, and a trial may have missed some reads.
+  const double least = slot.per_block || !plan.counted ? size.elements() : 1;
+  const double for_blocks = slot.per_block ? static_cast<double>(volume(launch.shape.grid)) : 0;
+  return std::ceil(std::max({least, reach, for_blocks}));
 }
 
 }  // namespace
@@ -114,7 +130,7 @@ double elements_of(const Slot& slot, const Plan& plan, const Launch& launch) {
 bool is_constant(const Plan& plan, const std::string& expression) {
   const std::vector<std::string> words = words_in(expression);
   return std::none_of(words.begin(), words.end(), [&](const std::string& word) {
-    return word == "n" || word == "items" || word == "block" || word == "grid" ||
+    return word == "n" || word == "items" || word == "block" || word == "grid" || word == inner_name ||
            std::find(side_names.begin(), side_names.end(), word) != side_names.end() ||
            std::any_of(plan.slots.begin(), plan.slots.end(),
                        [&](const Slot& slot) { return slot.parameter.name == word; });
@@ -128,17 +144,64 @@ bool follows_items(const Plan& plan) {
   });
 }
 
-Dimensions usual_block(const Plan& plan) {
-  if (!plan.text.uses_thread_index) return {1, 1, 1};
+bool loops(const Plan& plan) { return follows_items(plan) || (plan.guarded && plan.use.grid_size); }
+
+bool has_fixed_threads(const Plan& plan) {
+  return plan.shape.sets_threads() && is_constant(plan, plan.shape.items) &&
+         std::all_of(plan.shape.grid.begin(), plan.shape.grid.end(),
+                     [&](const std::string& side) { return is_constant(plan, side); });
+}
+
+int grid_axes(const Plan& plan) {
+  return std::max(1, plan.use.block_axes > 0 ? plan.use.block_axes : plan.use.thread_axes);
+}
+
+Dimensions block_of(const Plan& plan) {
+  if (plan.shape.block) return *plan.shape.block;
   Dimensions block =
-      std::array<Dimensions, 3>{{{256, 1, 1}, {16, 16, 1}, {8, 8, 4}}}[plan.text.dimensions - 1];
+      std::array<Dimensions, 4>{{{1, 1, 1}, {256, 1, 1}, {16, 16, 1}, {8, 8, 4}}}[plan.use.thread_axes];
   while (volume(block) > plan.max_block) *std::max_element(block.rbegin(), block.rend()) /= 2;
   return block;
+}
+
+double extent_along(const Plan& plan, const ProblemSize& size, int axis) {
+  return plan.axis_sides[axis] == all_sides ? size.elements() : size.sides[plan.axis_sides[axis]];
+}
+
+double tile_of(const Plan& plan, int axis) {
+  return std::max(1.0, std::round(plan.per_thread[axis] * static_cast<double>(block_of(plan)[axis])));
+}
+
+double whole_side(const Plan& plan) {
+  if (plan.axis_sides[0] == all_sides) return plan.rank == 2 ? 32 : 16;
+  std::uint64_t side = plan.rank == 3 ? 8 : 16;
+  if (!plan.guarded) side = plan.use.thread_axes == 0 ? side : 1;
+  for (int axis = 0; axis < grid_axes(plan); ++axis) {
+    const auto tile = static_cast<std::uint64_t>(tile_of(plan, axis));
+    // Where threads stop at the size, an odd tile need not divide it.
+    if (!plan.guarded || (tile & (tile - 1)) == 0) side = std::lcm(side, tile);
+  }
+  while (side < 8) side *= 2;
+  return static_cast<double>(side);
+}
+
+bool is_sized(const Plan& plan) {
+  return plan.fixed_n || plan.fixed_sides[0] || plan.fixed_sides[1] || plan.fixed_sides[2];
+}
+
+bool has_one_size(const Plan& plan) {
+  return plan.fixed_n ||
+         std::count(plan.fixed_sides.begin(), plan.fixed_sides.begin() + plan.rank, std::nullopt) == 0;
+}
+
+ProblemSize fixed_size(const Plan& plan) {
+  return plan.fixed_n ? size_of_n(plan, *plan.fixed_n) : size_with_side(plan, 1);
 }
 
 ProblemSize size_with_side(const Plan& plan, double side) {
   ProblemSize size;
   for (int axis = 0; axis < plan.rank; ++axis) size.sides[axis] = plan.fixed_sides[axis].value_or(side);
+  size.inner = plan.fixed_inner.value_or(1);
   size.n = plan.n_is_side ? side : size.elements();
   return size;
 }
@@ -167,9 +230,10 @@ ProblemSize size_of_n(const Plan& plan, double n) {
 Launch resolve(const Plan& plan, const ProblemSize& size, const ShapeChoice& choice) {
   Launch launch{size, {}, {{"n", size.n}}, std::vector<double>(plan.slots.size())};
   for (int axis = 0; plan.rank > 1 && axis < plan.rank; ++axis)
-    launch.variables[side_names[axis]] = size.sides[axis];
+    launch.variables[std::string(side_names[axis])] = size.sides[axis];
+  if (plan.fixed_inner) launch.variables[inner_name] = size.inner;
   Variables for_shape = launch.variables;
-  for_shape["block"] = static_cast<double>(volume(choice.block.value_or(usual_block(plan))));
+  for_shape["block"] = static_cast<double>(volume(choice.block.value_or(block_of(plan))));
   for (const Slot& slot : plan.slots) {
     if (!slot.is_integer()) continue;
     const auto size_named = launch.variables.find(slot.expression);
@@ -186,23 +250,31 @@ Launch resolve(const Plan& plan, const ProblemSize& size, const ShapeChoice& cho
     const Slot& slot = plan.slots[index];
     if (slot.parameter.passing != Passing::value) launch.values[index] = elements_of(slot, plan, launch);
   }
-  if (plan.text.dynamic_shared || !plan.options.shared.empty()) {
+  if (plan.use.dynamic_shared || !plan.options.shared.empty()) {
     const double bytes =
-        evaluate_expression(plan.options.shared.empty() ? "8*block" : plan.options.shared, launch.variables);
+        plan.options.shared.empty() && plan.dynamic_shared
+            ? for_this_block(plan, launch, generously(*plan.dynamic_shared, extents_of(plan, launch)))
+            : evaluate_expression(plan.options.shared.empty() ? "8*block" : plan.options.shared,
+                                  launch.variables);
     launch.shape.shared_bytes = bytes == 0 ? 0 : launchable(bytes, "--shared");
   }
   return launch;
 }
 
+Extents extents_of(const Plan& plan, const Launch& launch) {
+  const auto& [width, height, depth] = launch.size.sides;
+  return {width, height, depth, launch.size.inner,
+          loops(plan) && has_fixed_threads(plan) ? launch.items() : 1};
+}
+
 Traffic traffic_of(const Plan& plan, const Launch& launch) {
   Traffic traffic;
+  const Extents size = extents_of(plan, launch);
   for (const Slot& slot : plan.slots) {
-    const Bytes element(slot.parameter.element.bytes);
-    const auto elements = [&](const Growth& growth) {
-      return std::ceil(growth.at(launch.size.elements()) * 64) / 64;
-    };
-    traffic.read += element * elements(slot.read);
-    traffic.written += element * elements(slot.written);
+    if (!slot.is_buffer()) continue;
+    const double element = slot.parameter.element.bytes;
+    traffic.read += Bytes(std::round(element * slot.read.at(size)));
+    traffic.written += Bytes(std::round(element * slot.written.at(size)));
   }
   if (plan.options.bytes.empty()) return traffic;
   const Bytes given(evaluate_expression(plan.options.bytes, launch.variables));

@@ -1,37 +1,40 @@
 #pragma once
 
-// How to run a kernel at any size: what the user said, completed by what trial runs show.
+// How to run a kernel at any size: what the user said, completed by what small launches show.
 
 #include <cmath>
 
+#include "analysis/model/kernel_setup.hpp"
 #include "analysis/model/quantity.hpp"
 #include "machine/kernel/contents.hpp"
 #include "machine/kernel/options.hpp"
+#include "machine/kernel/scaled_counts.hpp"
 #include "machine/kernel/source.hpp"
 
 namespace headroom {
 
-/// How a number of a buffer's elements follows the problem's.
-struct Growth {
-  double factor = 0;
-  double power = 0;
-
-  double at(double elements) const { return factor * std::pow(elements, power); }
-  bool any() const { return factor > 0; }
-};
+constexpr std::array<std::string_view, 3> side_names = {"width", "height", "depth"};
+/// A further size that the user fixed, such as a product's K. Small launches scale it too.
+constexpr const char* inner_name = "inner_size";
+constexpr int all_sides = -1;
 
 /// One parameter, and what it is given.
 struct Slot {
   Parameter parameter;
   std::string expression;  ///< A value, or a number of elements. Empty for a buffer that sizes itself.
   bool given = false;
-  std::string reason;
+  setup::Role role = setup::Role::guess;
+  bool is_size = false;
+  std::optional<double> given_size;
   Fill fill;
 
-  Growth reach;  ///< How far into the buffer the kernel goes.
-  Growth read;
-  Growth written;
-  bool gapless = false;    ///< The kernel changes all that it reaches.
+  // In elements.
+  Law reach;   ///< How far into the buffer the kernel goes.
+  Law before;  ///< And how far before its start.
+  Law write_reach;
+  Law read;
+  Law written;
+  bool gapless = false;    ///< The kernel writes all that it reaches, and reads none of it.
   bool per_block = false;  ///< It holds a result for each block, so its length follows the grid.
 
   bool is_buffer() const { return parameter.passing == Passing::buffer; }
@@ -44,6 +47,7 @@ struct Slot {
 struct ProblemSize {
   double n = 1;
   std::array<double, 3> sides{1, 1, 1};  ///< Width, height and depth.
+  double inner = 1;
 
   double elements() const { return sides[0] * sides[1] * sides[2]; }
 };
@@ -60,6 +64,7 @@ struct ShapeChoice {
 struct Plan {
   KernelText text;
   KernelOptions options;
+  IndexUse use;
   std::vector<Slot> slots;
   ShapeChoice shape;
   std::uint64_t max_block = 1;
@@ -69,13 +74,22 @@ struct Plan {
   bool n_is_side = false;  ///< As in a square matrix's kernel; otherwise n counts the elements.
   std::optional<double> fixed_n;
   std::array<std::optional<double>, 3> fixed_sides;
+  std::optional<double> fixed_inner;
   bool takes_size = false;  ///< Some argument tells the kernel the size.
-  bool guarded = false;     ///< Threads beyond the size do nothing.
-  bool x_is_height = false;
-  double per_thread = 1;      ///< Elements.
-  bool repeatable = true;     ///< The same launch gives the same output.
-  Op resembles = Op::kernel;  ///< The streaming operation whose results it gives.
-  std::vector<std::string> notes;
+
+  bool coverage_known = false;
+  bool guarded = false;  ///< Threads beyond the size do nothing.
+  std::array<int, 3> axis_sides{0, 1,
+                                2};  ///< The side that each axis of the grid runs along, or `all_sides`.
+  std::array<double, 3> per_thread{1, 1, 1};  ///< Elements, along each axis.
+
+  bool counted = true;     ///< Otherwise the laws come from trial runs.
+  bool repeatable = true;  ///< In those, the same launch gave the same output.
+  std::shared_ptr<const ScaledCounts> counts;
+  std::optional<Law> dynamic_shared;  ///< Bytes.
+  std::uint64_t probed_block = 1;     ///< The threads for which shared memory was counted.
+  std::string one_too_many;           ///< A buffer of which it writes n + 1 elements.
+  std::vector<setup::Note> notes;
 };
 
 /// One launch, in numbers.
@@ -91,13 +105,39 @@ struct Launch {
 };
 
 /// The plan as far as the signature and the options give it. Bad options are an InputError.
-Plan first_plan(const KernelText& kernel_text, const UserKernel& kernel, const KernelOptions& options);
+Plan first_plan(const KernelText& kernel_text, UserKernel& kernel, const KernelOptions& options);
+/// The kernel's parameters, named from its text where the compiler does not tell.
+std::vector<Parameter> named_parameters(const KernelText& kernel_text, const UserKernel& kernel);
 
 /// Whether an expression names none of the sizes or arguments.
 bool is_constant(const Plan& plan, const std::string& expression);
 /// Whether some argument changes with the number of threads.
 bool follows_items(const Plan& plan);
-Dimensions usual_block(const Plan& plan);
+/// Whether the kernel shares its work among however many threads it gets.
+bool loops(const Plan& plan);
+/// Whether the user gave a number of threads that does not follow the size.
+bool has_fixed_threads(const Plan& plan);
+/// Whether a guessed integer, or random data taken for indices, could have led the kernel astray.
+bool rests_on_guesses(const Plan& plan);
+/// Adds what was guessed.
+setup::Misfit with_guesses(const Plan& plan, setup::Misfit misfit);
+/// Throws a setup::WrongOutput, or a setup::Misfit where the fault may lie with our guesses.
+[[noreturn]] void blame(const Plan& plan, const setup::OutputFault& fault, const Launch& launch);
+
+/// How many axes a launch has.
+int grid_axes(const Plan& plan);
+/// The block that was set, else the usual one.
+Dimensions block_of(const Plan& plan);
+/// The elements that the threads along one axis must cover, and those that one block does.
+double extent_along(const Plan& plan, const ProblemSize& size, int axis);
+double tile_of(const Plan& plan, int axis);
+/// The least side that is whole blocks along every axis.
+double whole_side(const Plan& plan);
+
+/// Whether the user fixed any of the size, and whether all of it.
+bool is_sized(const Plan& plan);
+bool has_one_size(const Plan& plan);
+ProblemSize fixed_size(const Plan& plan);
 
 /// The size whose free sides are all `side`.
 ProblemSize size_with_side(const Plan& plan, double side);
@@ -105,6 +145,7 @@ ProblemSize size_with_side(const Plan& plan, double side);
 ProblemSize size_of_n(const Plan& plan, double n);
 
 Launch resolve(const Plan& plan, const ProblemSize& size, const ShapeChoice& choice);
+Extents extents_of(const Plan& plan, const Launch& launch);
 
 struct Traffic {
   Bytes read;
@@ -113,7 +154,7 @@ struct Traffic {
   Bytes total() const { return read + written; }
 };
 
-/// As the trial runs counted it, scaled to `--bytes` if that was given.
+/// By the laws of its buffers, scaled to `--bytes` if that was given.
 Traffic traffic_of(const Plan& plan, const Launch& launch);
 
 /// "256", "16x16".

@@ -12,7 +12,7 @@ Rig::Rig(const Stage& stage, const Plan& plan, const std::vector<double>& elemen
     const std::size_t bytes = static_cast<std::size_t>(elements[index]) * type(index).bytes;
     buffers_.push_back(index);
     arrays_.emplace(index, Array{{slot.parameter, slot.fill, static_cast<std::uint32_t>(index + 1)},
-                                 stage.device.allocate({guard_before + bytes + guard_after})});
+                                 stage.device.allocate({bytes + 2 * guard_bytes})});
   }
 }
 
@@ -26,16 +26,20 @@ Rig::~Rig() {
 }
 
 Lanes Rig::with_guards(std::size_t slot, double elements) const {
-  const auto checked = static_cast<std::int64_t>(guard_before / type(slot).lane_bytes);
+  const auto checked = static_cast<std::int64_t>(checked_bytes / type(slot).lane_bytes);
   return {-checked, static_cast<std::int64_t>(elements) * type(slot).lanes() + checked};
 }
 
 Span Rig::place(std::size_t slot, std::int64_t lane) const {
-  return {arrays_.at(slot).memory.get(), guard_before + lane * type(slot).lane_bytes};
+  return {arrays_.at(slot).memory.get(), guard_bytes + lane * type(slot).lane_bytes};
 }
 
 Image Rig::initial(std::size_t slot, Lanes lanes, bool altered) const {
   return arrays_.at(slot).contents.image(lanes, altered, elements_);
+}
+
+Image Rig::pattern(std::size_t slot) const {
+  return initial(slot, {0, arrays_.at(slot).contents.repeats() ? Contents::period : elements_});
 }
 
 void Rig::fill(std::size_t slot, Lanes lanes, bool altered) {
@@ -62,7 +66,7 @@ void Rig::begin(const std::string& step) {
   stage_.watch.on_step(step_, false);
 }
 
-Work Rig::bind(const Launch& launch) {
+std::vector<Argument> Rig::arguments(const Launch& launch) const {
   std::vector<Argument> arguments(plan_.slots.size());
   for (std::size_t slot = 0; slot < arguments.size(); ++slot) {
     const Passing passing = plan_.slots[slot].parameter.passing;
@@ -77,7 +81,11 @@ Work Rig::bind(const Launch& launch) {
         set_lane(type(slot), argument.value, lane, launch.values[slot]);
     }
   }
-  return stage_.kernel.bind(stage_.queue, std::move(arguments), launch.shape);
+  return arguments;
+}
+
+Work Rig::bind(const Launch& launch) {
+  return stage_.kernel.bind(stage_.queue, arguments(launch), launch.shape);
 }
 
 void Rig::run(const Work& bound) {

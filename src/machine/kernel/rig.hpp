@@ -12,18 +12,12 @@ struct Stage {
   const KernelWatch& watch;
 };
 
-/// The kernel did something that makes its time meaningless.
-struct WrongOutput {
-  std::string message;
-  std::string fix;
-};
-
 /// The kernel's buffers, each between two guard zones that hold the same kind of data.
 class Rig {
  public:
-  /// The zone after a buffer is long, so that a modest overrun is reported instead of crashing.
-  static constexpr std::size_t guard_before = std::size_t{64} << 10U;
-  static constexpr std::size_t guard_after = std::size_t{1} << 20U;
+  /// The zones are long, so that a modest overrun does not crash. Only their near ends are checked.
+  static constexpr std::size_t guard_bytes = std::size_t{1} << 20U;
+  static constexpr std::size_t checked_bytes = std::size_t{64} << 10U;
 
   /// `elements` gives each buffer's capacity, by its slot.
   Rig(const Stage& stage, const Plan& plan, const std::vector<double>& elements);
@@ -40,6 +34,8 @@ class Rig {
   /// Sets the range of the indices that sequences and shuffles hold.
   void set_size(const ProblemSize& size) { elements_ = static_cast<std::int64_t>(size.elements()); }
   Image initial(std::size_t slot, Lanes lanes, bool altered = false) const;
+  /// The data that repeat through a buffer.
+  Image pattern(std::size_t slot) const;
   void fill(std::size_t slot, Lanes lanes, bool altered = false);
   Image read(std::size_t slot, Lanes lanes);
 
@@ -47,6 +43,7 @@ class Rig {
   void begin(const std::string& step);
   /// Restarts the time limit.
   void still_alive() const { stage_.watch.on_step(step_, true); }
+  std::vector<Argument> arguments(const Launch& launch) const;
   Work bind(const Launch& launch);
   /// Launches it once, and waits.
   void run(const Work& bound);

@@ -1,238 +1,225 @@
+// Finds what a kernel's integers are for, by changing one at a time and watching what the kernel touches.
+
 #include <algorithm>
 #include <utility>
 
 #include "analysis/model/number.hpp"
 #include "analysis/model/text.hpp"
 #include "machine/kernel/inference.hpp"
+#include "machine/kernel/role_names.hpp"
 
 namespace headroom {
 namespace {
 
-using Names = std::initializer_list<std::string_view>;
+/// A given size up to this stays as it is in the probes.
+constexpr double small_given_size = 64;
 
-/// Whether the name is one of `whole`, or ends in one of `endings`, whatever its case and underscores.
-bool is_called(const Slot& slot, Names whole, Names endings = {}) {
-  std::string name = lower(slot.parameter.name);
-  name.erase(std::remove(name.begin(), name.end(), '_'), name.end());
-  return std::find(whole.begin(), whole.end(), name) != whole.end() ||
-         std::any_of(endings.begin(), endings.end(),
-                     [&](std::string_view ending) { return ends_with(name, ending); });
-}
+class RoleSearch {
+ public:
+  RoleSearch(Laboratory& lab, double side) : lab_(lab), plan_(lab.plan()), side_(side) { look_again(); }
 
-bool sounds_like_count(const Slot& slot) {
-  return is_called(slot, {"n", "num", "total", "dim", "side", "numel"},
-                   {"size", "count", "len", "length", "elements", "elems"});
-}
+  const Probe& now() const { return now_; }
 
-std::optional<int> axis_named_by(const Slot& slot) {
-  if (is_called(slot, {"w", "nx", "dimx", "sizex", "xsize"}, {"width", "cols", "columns"})) return 0;
-  if (is_called(slot, {"h", "ny", "dimy", "sizey", "ysize"}, {"height", "rows"})) return 1;
-  if (is_called(slot, {"d", "nz", "dimz", "sizez", "zsize"}, {"depth"})) return 2;
-  return std::nullopt;
-}
-
-/// A number given for a size fixes that size. An expression is left as it is.
-void give_role(Plan& plan, Slot& slot, const std::string& variable, std::optional<double>& fixed,
-               const std::string& reason) {
-  plan.takes_size = true;
-  if (slot.given && !is_constant(plan, slot.expression)) return;
-  if (slot.given) {
-    const double value = parse_count(slot.expression);
-    if (fixed && *fixed != value) {
-      throw InputError(fmt::format("{} is given as {}, but the size is also given as {}", slot.parameter.name,
-                                   grouped_digits(value), grouped_digits(*fixed)));
+  void run() {
+    if (plan_.rank == 1) {
+      find_count();
+      find_share();
     }
-    fixed = value;
-  } else {
-    slot.reason = reason;
+    if (now_.touched() == 0) raise_all_then_lower_each();
+    // One size can hide another, as a loop's bound does the length of the rows in it.
+    for (int pass = 0; pass < 2 && find_further_sizes(); ++pass) continue;
   }
-  slot.expression = variable;
-}
 
-std::vector<Slot*> integers_of(Plan& plan) {
-  std::vector<Slot*> integers;
-  for (Slot& slot : plan.slots) {
-    if (slot.is_integer() && slot.parameter.element.bytes > 1) integers.push_back(&slot);
-  }
-  return integers;
-}
-
-/// The parameters that name the problem's width, height and depth. M and N are a matrix's rows and columns.
-std::array<Slot*, 3> named_sides(const Plan& plan, const std::vector<Slot*>& integers) {
-  std::array<Slot*, 3> sides{};
-  std::array<Slot*, 3> matrix{};
-  for (Slot* slot : integers) {
-    if (const auto axis = axis_named_by(*slot); axis && sides[*axis] == nullptr) sides[*axis] = slot;
-    if (is_called(*slot, {"n", "m"})) matrix[is_called(*slot, {"n"}) ? 0 : 1] = slot;
-  }
-  const bool is_matrix = plan.text.dimensions == 2 && matrix[0] != nullptr && matrix[1] != nullptr;
-  return is_matrix && sides[0] == nullptr ? matrix : sides;
-}
-
-void name_pitches(Plan& plan, const std::vector<Slot*>& integers) {
-  const auto buffer =
-      std::find_if(plan.slots.begin(), plan.slots.end(), [](const Slot& slot) { return slot.is_buffer(); });
-  for (Slot* slot : integers) {
-    if (slot->given) continue;
-    if (is_called(*slot, {"ld", "lda", "ldb", "ldc", "step"}, {"pitch", "stride"})) {
-      const bool in_bytes = plan.text.casts_to_bytes && buffer != plan.slots.end();
-      slot->expression = in_bytes ? fmt::format("width*{}", buffer->parameter.element.bytes) : "width";
-      slot->reason = "the length of a row, by its name";
-    } else if (is_called(*slot, {"k"})) {
-      slot->expression = "width";
-      slot->reason = "a matrix's inner side, by its name";
+  /// Turns the numbers that the user gave for sizes into the problem's size.
+  void fix_given_sizes() {
+    std::vector<Slot*> sizes = integers_of(plan_);
+    sizes.erase(std::remove_if(sizes.begin(), sizes.end(), [](const Slot* slot) { return !slot->is_size; }),
+                sizes.end());
+    for (Slot* slot : sizes) {
+      if (!slot->given_size) continue;
+      const auto* const axis = std::find(side_names.begin(), side_names.end(), slot->expression);
+      std::optional<double>& fixed =
+          axis == side_names.end() ? plan_.fixed_n : plan_.fixed_sides[axis - side_names.begin()];
+      const bool is_first = slot == *std::find_if(sizes.begin(), sizes.end(), [&](const Slot* each) {
+                              return each->expression == slot->expression;
+                            });
+      const bool leads = sizes.size() == 1 || (plan_.rank == 1 ? bounds_the_threads(*slot) : is_first);
+      if (fixed == slot->given_size || (leads && !fixed)) {
+        fixed = slot->given_size;
+      } else if (sizes.size() == 1) {
+        throw InputError(fmt::format("{} is given as {}, but the size is also given as {}",
+                                     slot->parameter.name, grouped_digits(*slot->given_size),
+                                     grouped_digits(*fixed)));
+      } else if (*slot->given_size > small_given_size &&
+                 plan_.fixed_inner.value_or(*slot->given_size) == slot->given_size) {
+        plan_.fixed_inner = slot->given_size;
+        slot->expression = inner_name;
+      } else {
+        slot->expression = fmt::format("{}", *slot->given_size);
+      }
     }
   }
-}
 
-/// False if the kernel has neither two dimensions nor two named sides.
-bool find_sides(Plan& plan) {
-  const std::vector<Slot*> integers = integers_of(plan);
-  const std::array<Slot*, 3> sides = named_sides(plan, integers);
-  if (sides[0] != nullptr && sides[1] != nullptr) {
-    plan.rank = std::max(plan.rank, sides[2] != nullptr && plan.text.dimensions != 2 ? 3 : 2);
-    for (int axis = 0; axis < plan.rank; ++axis) {
-      const char* variable = std::array{"width", "height", "depth"}[axis];
-      if (sides[axis] != nullptr)
-        give_role(plan, *sides[axis], variable, plan.fixed_sides[axis], "a side of the array, by its name");
+ private:
+  void look_again() { now_ = lab_.probe(lab_.launch_with_side(side_)); }
+
+  /// A number that the user gave may be a size too, but an expression is as they want it.
+  std::vector<Slot*> open_integers() {
+    std::vector<Slot*> open = integers_of(plan_);
+    const auto is_settled = [&](const Slot* slot) {
+      if (slot->is_size || sounds_small(*slot) || !is_constant(plan_, slot->expression)) return true;
+      return slot->role != setup::Role::guess && plan_.takes_size &&
+             evaluate_expression(slot->expression) <= small_given_size;
+    };
+    open.erase(std::remove_if(open.begin(), open.end(), is_settled), open.end());
+    return open;
+  }
+
+  /// The launch of `side`, or of so many threads, with one parameter at another value.
+  Probe probe_with(Slot& slot, double value, double side, double threads = 0) {
+    if (value >= std::ldexp(1.0, 8 * slot.parameter.element.bytes - 1)) return now_;
+    const std::string expression = std::exchange(slot.expression, fmt::format("{}", value));
+    Launch launch = lab_.launch_with_side(side);
+    if (threads > 0) launch = resolve(plan_, launch.size, {block_of(plan_), {}, fmt::format("{}", threads)});
+    slot.expression = expression;
+    return lab_.probe(launch);
+  }
+
+  /// Whether an array has come into use, or has become whole.
+  bool uses_far_more(const Probe& after, const Probe& before) const {
+    const double whole = after.launch.size.elements();
+    return std::any_of(lab_.buffers().begin(), lab_.buffers().end(), [&](std::size_t slot) {
+      const double elements = lab_.elements_used(after, slot);
+      return elements >=
+             std::max(1.0, lab_.elements_used(before, slot)) * (elements >= 0.75 * whole ? 1.8 : 8);
+    });
+  }
+
+  Probe at_its_least(Slot& slot) {
+    return slot.role == setup::Role::guess ? now_ : probe_with(slot, 1, side_);
+  }
+
+  void accept(Slot& slot, const std::string& variable, setup::Role role) {
+    give_size(plan_, slot, variable, role);
+    look_again();
+  }
+
+  /// A count changes how much data is used, and stops the threads beyond it.
+  void find_count() {
+    if (plan_.takes_size && !follows_items(plan_)) return;
+    std::vector<Slot*> open = open_integers();
+    Slot* const named = named_count(plan_);
+    std::stable_partition(open.begin(), open.end(), [&](const Slot* slot) { return slot == named; });
+    for (Slot* slot : open) {
+      const Probe raised = probe_with(*slot, side_, side_);
+      if (uses_far_more(raised, at_its_least(*slot)) && lab_.ignores_surplus_threads(raised))
+        return accept(*slot, "n", setup::Role::count);
     }
-  } else if (plan.rank > 1) {
-    const auto is_side = [](const Slot* slot) { return sounds_like_count(*slot) || axis_named_by(*slot); };
-    const bool any_named = std::any_of(integers.begin(), integers.end(), is_side);
-    for (Slot* slot : integers) {
-      if (any_named ? !is_side(slot) : slot->given && integers.size() > 1) continue;
-      plan.n_is_side = true;
-      give_role(plan, *slot, "n", plan.fixed_n, "the side of a square array");
-    }
+    if (named == nullptr || named->is_size || (!named->given && is_share(*named))) return;
+    if (!named->given || lower(named->parameter.name) == "n") accept(*named, "n", setup::Role::named_count);
   }
-  if (plan.rank > 1) name_pitches(plan, integers);
-  return plan.rank > 1;
-}
 
-/// A trial in which one parameter has another value.
-Trial trial_with(Laboratory& lab, Slot& slot, double value, double n, double threads) {
-  const std::string expression = std::exchange(slot.expression, fmt::format("{}", value));
-  const Plan& plan = lab.plan();
-  const ShapeChoice choice{
-      plan.shape.block, {}, plan.text.uses_block_index ? fmt::format("{}", threads) : ""};
-  const Launch launch = resolve(plan, {n, {n, 1, 1}}, choice);
-  slot.expression = expression;
-  return lab.trial(launch);
-}
-
-double whole_blocks(const Plan& plan, double threads) {
-  const auto block = static_cast<double>(volume(plan.shape.block.value_or(usual_block(plan))));
-  return std::ceil(threads / block) * block;
-}
-
-std::vector<std::int64_t> lanes_used(Laboratory& lab, Trial& trial, bool by_reads) {
-  std::vector<std::int64_t> used;
-  for (const std::size_t slot : lab.rig().buffers())
-    used.push_back(by_reads ? trial.end_of_reads(slot) : trial.lanes_written(slot));
-  return used;
-}
-
-/// A count changes how much data is used, and stops the threads beyond it.
-bool bounds_the_work(Laboratory& lab, Slot& slot) {
-  const double threads = whole_blocks(lab.plan(), 256);
-  // Reads are slow to find, so the writes are looked at first.
-  for (const bool by_reads : {false, true}) {
-    Trial fewer = trial_with(lab, slot, 96, threads, threads);
-    const auto used_by_fewer = lanes_used(lab, fewer, by_reads);
-    Trial more = trial_with(lab, slot, 160, threads, threads);
-    if (lanes_used(lab, more, by_reads) != used_by_fewer) return lab.ignores_surplus_threads(more);
+  /// Whether some buffer is used without a gap up to 8 times the threads, and no further.
+  bool covers_eight_each(Slot& slot, double value, double elements_each) {
+    const auto threads = static_cast<double>(volume(block_of(plan_)));
+    const Probe probe = probe_with(slot, value, threads * elements_each, threads);
+    return std::any_of(lab_.buffers().begin(), lab_.buffers().end(), [&](std::size_t buffer) {
+      const double end = probe.footprints[buffer].end / plan_.slots[buffer].parameter.element.bytes;
+      return end == threads * 8 && lab_.elements_used(probe, buffer) > end / 2;
+    });
   }
-  return false;
-}
 
-/// Whether some buffer is used without a gap up to 8 times the threads, and no further.
-bool covers_eight_each(Laboratory& lab, Slot& slot, double value) {
-  const double threads = whole_blocks(lab.plan(), 256);
-  Trial trial = trial_with(lab, slot, value, threads * 8, threads);
-  for (const std::size_t buffer : lab.rig().buffers()) {
-    const std::int64_t lanes = lab.rig().type(buffer).lanes();
-    const std::int64_t end = static_cast<std::int64_t>(trial.launch().items()) * 8 * lanes;
-    if (trial.written(buffer).end == end && trial.lanes_written(buffer) > end / 2) return true;
-    if (trial.end_of_reads(buffer) == end && trial.reads(buffer, {end - 4 * lanes, end - lanes})) return true;
+  /// A loop over the grid covers everything whatever the value is, and a row's length pays no heed to the
+  /// count.
+  bool is_share(Slot& slot) {
+    return plan_.use.block_axes > 0 && covers_eight_each(slot, 8, 8) && !covers_eight_each(slot, 4, 8) &&
+           !(plan_.takes_size && covers_eight_each(slot, 8, 1));
   }
-  return false;
-}
 
-/// A loop that strides over the grid covers everything whatever the parameter is.
-bool counts_each_threads_elements(Laboratory& lab, Slot& slot) {
-  return covers_eight_each(lab, slot, 8) && !covers_eight_each(lab, slot, 4);
-}
-
-void find_count(Laboratory& lab) {
-  Plan& plan = lab.plan();
-  std::vector<Slot*> integers = integers_of(plan);
-  std::stable_partition(integers.begin(), integers.end(),
-                        [](const Slot* slot) { return sounds_like_count(*slot); });
-  for (const Slot* slot : integers) {
-    const std::vector<std::string> words = words_in(slot->expression);
-    plan.takes_size |= std::find(words.begin(), words.end(), "n") != words.end();
-    if (plan.takes_size && !follows_items(plan)) return;
-  }
-  for (Slot* slot : integers) {
-    const bool worth_trying = !slot->given || (is_constant(plan, slot->expression) &&
-                                               (integers.size() == 1 || sounds_like_count(*slot)));
-    if (worth_trying && bounds_the_work(lab, *slot)) {
-      return give_role(plan, *slot, "n", plan.fixed_n, "the element count: in a trial it bounded the work");
+  void find_share() {
+    if (follows_items(plan_)) return;
+    for (Slot* slot : open_integers()) {
+      if (slot->given || !is_share(*slot)) continue;
+      slot->expression = plan_.takes_size ? "ceil(n/items)" : "n/items";
+      slot->role = setup::Role::share;
+      plan_.takes_size = true;
+      return;
     }
   }
-  const auto is_open = [](const Slot* slot) { return !slot->given; };
-  if (integers.empty() || !sounds_like_count(*integers.front()) ||
-      (is_open(integers.front()) && counts_each_threads_elements(lab, *integers.front())))
-    return;
-  if (is_open(integers.front()) || is_called(*integers.front(), {"n"})) {
-    give_role(plan, *integers.front(), "n", plan.fixed_n,
-              "the element count, by its name alone: it stops no thread");
-  }
-}
 
-void find_share(Laboratory& lab) {
-  Plan& plan = lab.plan();
-  if (follows_items(plan) || !plan.text.uses_block_index) return;
-  for (Slot* slot : integers_of(plan)) {
-    if (slot->given || !is_constant(plan, slot->expression)) continue;
-    if (!counts_each_threads_elements(lab, *slot)) continue;
-    slot->expression = plan.takes_size ? "ceil(n/items)" : "n/items";
-    slot->reason = "the elements for each thread: in a trial each handled that many";
-    plan.takes_size = true;
-    return;
+  /// For bounds that let nothing through until all of them are large.
+  void raise_all_then_lower_each() {
+    std::vector<std::pair<Slot*, std::string>> raised;
+    for (Slot* slot : open_integers()) {
+      if (!slot->given) raised.emplace_back(slot, std::exchange(slot->expression, side_variable(plan_)));
+    }
+    if (raised.empty()) return;
+    look_again();
+    for (auto entry = raised.rbegin(); entry != raised.rend(); ++entry) {
+      Slot& slot = *entry->first;
+      Probe lowered = probe_with(slot, evaluate_expression(entry->second), side_);
+      if (now_.touched() > 1.5 * lowered.touched()) {
+        give_size(plan_, slot, slot.expression, setup::Role::further_size);
+      } else {
+        slot.expression = entry->second;
+        now_ = std::move(lowered);
+      }
+    }
   }
-}
 
-/// Kernels differ in which way x runs. The right way writes the most, and the least far.
-void find_orientation(Laboratory& lab) {
-  Plan& plan = lab.plan();
-  if (plan.text.dimensions < 2 || plan.n_is_side || !plan.takes_size) return;
-  const double side = lab.small_side();
-  const auto merit = [&](bool x_is_height) {
-    plan.x_is_height = x_is_height;
-    const Trial trial = lab.trial(lab.launch_with_sides({2 * side, side, plan.rank > 2 ? side : 1}));
-    std::pair<std::int64_t, std::int64_t> found;
-    for (const std::size_t slot : lab.rig().buffers()) {
-      found.first += trial.lanes_written(slot);
-      found.second -= trial.written(slot).end;
+  bool find_further_sizes() {
+    bool found = false;
+    for (Slot* slot : open_integers()) {
+      const Probe raised = probe_with(*slot, side_, side_);
+      if (!uses_far_more(raised, at_its_least(*slot))) continue;
+      found = true;
+      const double elements = raised.launch.size.elements();
+      bool counts_all = false;
+      if (plan_.rank > 1 && lab_.most_elements_used(raised) < elements / 2) {
+        const Probe all = probe_with(*slot, elements, side_);
+        counts_all = uses_far_more(all, raised) && lab_.most_elements_used(all) < 2 * elements;
+      }
+      plan_.n_is_side |= plan_.rank > 1 && !plan_.takes_size && !counts_all;
+      accept(*slot,
+             !counts_all       ? side_variable(plan_)
+             : plan_.n_is_side ? fmt::format("n^{}", plan_.rank)
+                               : "n",
+             setup::Role::further_size);
     }
     return found;
-  };
-  const auto usual = merit(false);
-  plan.x_is_height = merit(true) > usual;
-}
+  }
+
+  /// Past the number of threads, such a size changes next to nothing.
+  bool bounds_the_threads(Slot& slot) {
+    const auto threads = static_cast<double>(volume(block_of(plan_)));
+    return probe_with(slot, 2 * threads, side_, threads).touched() <
+           1.2 * probe_with(slot, threads, side_, threads).touched();
+  }
+
+  Laboratory& lab_;
+  Plan& plan_;
+  double side_;
+  Probe now_;
+};
 
 }  // namespace
 
-void find_roles(Laboratory& lab) {
+double find_roles(Laboratory& lab) {
   Plan& plan = lab.plan();
-  if (!find_sides(plan)) {
-    find_count(lab);
-    find_share(lab);
+  name_roles(plan);
+  // A kernel that works in whole tiles or vectors may do nothing at the first side.
+  const double first = plan.rank == 3        ? 16
+                       : follows_items(plan) ? static_cast<double>(volume(block_of(plan)))
+                                             : 32;
+  for (const double side : {first, first * (plan.rank == 1 ? 64 : plan.rank == 2 ? 8 : 2)}) {
+    RoleSearch search(lab, side);
+    search.run();
+    if (search.now().finished() && search.now().touched() == 0 && side == first) continue;
+    if (search.now().outcome.end != CountEnd::too_long) lab.require_finished(search.now());
+    search.fix_given_sizes();
+    return side;
   }
-  if (plan.takes_size)
-    plan.guarded = lab.ignores_surplus_threads(lab.trial(lab.launch_with_side(lab.small_side())));
-  find_orientation(lab);
+  return first;
 }
 
 }  // namespace headroom

@@ -5,6 +5,7 @@
 #include "analysis/judge/thresholds.hpp"
 #include "analysis/model/finding.hpp"
 #include "analysis/model/text.hpp"
+#include "analysis/present/words/kernel_setup.hpp"
 #include "machine/kernel/shapes.hpp"
 
 namespace headroom {
@@ -14,12 +15,21 @@ namespace {
 constexpr double least_gain = 1.03;
 constexpr double notable_gain = 1.1;
 
+/// One launch in each shape so far. Each is launched several times, so more would take many seconds.
+constexpr Seconds longest_launches = milliseconds(400);
+
 struct Attempt {
   Launch launch;
   std::optional<Samples> samples;
   std::string problem;
   bool wrong = false;
 };
+
+bool works_in_blocks(const Plan& plan, const KernelCounts* counts) {
+  const auto waits = [](const LineCounts& line) { return line.barriers > 0; };
+  return plan.shape.block || plan.per_thread != std::array<double, 3>{1, 1, 1} ||
+         (counts != nullptr && std::any_of(counts->lines.begin(), counts->lines.end(), waits));
+}
 
 class Search {
  public:
@@ -38,7 +48,9 @@ class Search {
             samples->median > std::max(milliseconds(10), time_of(fastest()) * 8))
           break;
       }
-      for (const Launch& launch : other_blocks(tools_.plan, judged, tools_.spec)) attempt(launch);
+      for (const Launch& launch : other_blocks(tools_.plan, judged, tools_.spec)) {
+        if (launch_times() < longest_launches) attempt(launch);
+      }
       confirm_fastest();
     } catch (const DeviceError&) {
       // The device is lost to this process. The last attempt stands as having crashed.
@@ -49,6 +61,12 @@ class Search {
  private:
   static Seconds time_of(const Attempt& attempt) {
     return attempt.samples ? attempt.samples->median : Seconds(HUGE_VAL);
+  }
+
+  Seconds launch_times() const {
+    Seconds all;
+    for (const Attempt& each : attempts_) all += each.samples ? each.samples->median : Seconds(0);
+    return all;
   }
 
   Attempt& fastest() {
@@ -63,15 +81,15 @@ class Search {
 
   const Attempt& attempt(const Launch& launch) {
     attempts_.push_back({launch, std::nullopt, "crashes or does not end, so the search stopped there", true});
-    tools_.watch.on_fallback(concluded());
+    tools_.watch.on_answer(concluded());
     tools_.rig.begin("the launch of " + shape_text(launch.shape));
     try {
       const Work work = tools_.rig.bind(launch);
       const OutputCheck output(tools_.rig, tools_.plan, launch, work);
-      const std::string problem =
-          output.overrun().empty() ? output.difference_from(reference_) : output.overrun();
-      attempts_.back() = problem.empty() ? Attempt{launch, timed(work, Effort::point)}
-                                         : Attempt{launch, std::nullopt, problem, true};
+      const OutputCheck::Fault fault =
+          output.overrun() ? output.overrun() : output.difference_from(reference_);
+      attempts_.back() = fault ? Attempt{launch, std::nullopt, to_text(*fault), true}
+                               : Attempt{launch, timed(work, Effort::point)};
     } catch (const Unsupported& refusal) {
       attempts_.back() = {launch, std::nullopt, refusal.what()};
     }
@@ -80,7 +98,7 @@ class Search {
 
   /// The least of many short timings is partly luck, so the winner meets the judged shape again.
   void confirm_fastest() {
-    tools_.watch.on_fallback(concluded());
+    tools_.watch.on_answer(concluded());
     Attempt& winner = fastest();
     if (time_of(winner) * least_gain > time_of(attempts_.front())) return;
     const Samples again = timed(tools_.rig.bind(attempts_.front().launch), Effort::point);
@@ -90,24 +108,21 @@ class Search {
       best_ = static_cast<std::size_t>(&winner - attempts_.data());
   }
 
-  void report_wrong_shapes(Verdict& verdict) const {
-    std::vector<const Attempt*> wrong;
-    std::vector<std::string> others;
+  /// These shapes are our guesses. A kernel that shares memory in its blocks is often written for one.
+  void report_wrong_shapes(Answer& answer) const {
+    std::vector<std::string> shapes;
+    std::string first_problem;
     for (const Attempt& each : attempts_) {
-      if (!each.wrong) continue;
-      if (!wrong.empty()) others.push_back(shape_text(each.launch.shape));
-      wrong.push_back(&each);
+      if (each.wrong && shapes.empty()) first_problem = each.problem;
+      if (each.wrong) shapes.push_back(shape_text(each.launch.shape));
     }
-    if (wrong.empty()) return;
-    std::string message = fmt::format("With {} the kernel {}.", shape_text(wrong.front()->launch.shape),
-                                      wrong.front()->problem);
-    if (!others.empty()) message += fmt::format(" It also goes wrong with {}.", join(others, ", "));
-    const std::string fix = fmt::format(
-        "These were compared with {}. Make sure that this is the shape that the kernel was written for "
-        "(--block sets it), or take its sizes from the launch instead of constants.",
-        shape_text(attempts_.front().launch.shape));
-    verdict.findings.insert(verdict.findings.begin(),
-                            {id_of(Cause::wrong_output), Certainty::shown, message, fix});
+    if (shapes.empty()) return;
+    if (rests_on_guesses(tools_.plan) || works_in_blocks(tools_.plan, answer.kernel->counts.get())) {
+      answer.notes.push_back(to_text(setup::Note{setup::Remark::block_is_part_of_design}));
+    } else {
+      answer.verdicts.front().findings.push_back(
+          output_follows_shape(shapes, first_problem, shape_text(attempts_.front().launch.shape)));
+    }
   }
 
   /// If fewer blocks were tried and gained nothing, starting them is not what takes the time.
@@ -141,14 +156,14 @@ class Search {
       // The same accesses in another shape rule out their pattern as a cause, if that shape is at the limit.
       const bool cured = verdict.expected && time_of(best) * healthy_share <= verdict.expected->high;
       const auto is_settled = [&](const Finding& other) {
-        return other.id == better.id ||
-               (cured && (is(other, Cause::uncoalesced) || is(other, Cause::small_grid)));
+        const bool is_pattern = is(other, Cause::uncoalesced) || is(other, Cause::small_grid);
+        return !other.source && (other.id == better.id || (cured && is_pattern));
       };
       findings.erase(std::remove_if(findings.begin(), findings.end(), is_settled), findings.end());
       findings.insert(findings.begin(), better);
     }
     rule_out_dispatch(verdict);
-    report_wrong_shapes(verdict);
+    report_wrong_shapes(answer);
     return answer;
   }
 
@@ -162,7 +177,6 @@ class Search {
 }  // namespace
 
 void search_shapes(const SearchTools& tools, const Launch& judged, Answer& answer) {
-  if (!tools.plan.repeatable) return;
   tools.rig.begin("the launch of " + shape_text(judged.shape));
   answer = Search(tools, judged, answer).run();
 }

@@ -18,7 +18,7 @@ std::vector<Dimensions> blocks_to_try(int dimensions, const DeviceSpec& spec) {
   return {{32, 1, 1}, {64, 1, 1}, {128, 1, 1}, {256, 1, 1}, {512, 1, 1}, {1024, 1, 1}};
 }
 
-bool may_vary_block(const Plan& plan) { return plan.text.uses_thread_index && !plan.block_is_required; }
+bool may_vary_block(const Plan& plan) { return plan.use.thread_axes > 0 && !plan.block_is_required; }
 
 /// A shape at which the user's expressions make no sense is simply not one to try.
 void offer(const Plan& plan, const Launch& judged, const ShapeChoice& choice, std::vector<Launch>& launches) {
@@ -37,10 +37,9 @@ void offer(const Plan& plan, const Launch& judged, const ShapeChoice& choice, st
 
 std::vector<Launch> other_thread_counts(const Plan& plan, const Launch& judged, const DeviceSpec& spec) {
   std::vector<Launch> launches;
-  const bool loops = follows_items(plan) || (plan.guarded && plan.text.uses_grid_size);
-  if (!loops || plan.text.dimensions > 1 || !plan.text.uses_block_index) return launches;
+  if (!loops(plan) || plan.use.block_axes != 1 || plan.use.thread_axes > 1) return launches;
   const double elements = judged.size.elements();
-  const std::uint64_t usual = plan.shape.block.value_or(usual_block(plan))[0];
+  const std::uint64_t usual = block_of(plan)[0];
   const bool on_cpu = spec.kind == DeviceKind::cpu;
   const double fewest = on_cpu ? 1 : 32;
   for (double share = 1; elements / share >= fewest; share *= on_cpu ? 16 : 4) {
@@ -59,11 +58,13 @@ std::vector<Launch> other_thread_counts(const Plan& plan, const Launch& judged, 
 
 std::vector<Launch> other_blocks(const Plan& plan, const Launch& judged, const DeviceSpec& spec) {
   std::vector<Launch> launches;
-  if (!may_vary_block(plan) || (!plan.text.uses_block_index && !plan.takes_size)) return launches;
-  for (const Dimensions& block : blocks_to_try(plan.text.dimensions, spec)) {
+  if (!may_vary_block(plan) || (plan.use.block_axes == 0 && !plan.takes_size) ||
+      plan.use.thread_axes != grid_axes(plan))
+    return launches;
+  for (const Dimensions& block : blocks_to_try(grid_axes(plan), spec)) {
     ShapeChoice choice{block};
     bool whole = true;
-    for (int axis = 0; axis < plan.text.dimensions && plan.text.uses_block_index; ++axis) {
+    for (int axis = 0; axis < plan.use.block_axes; ++axis) {
       const std::uint64_t threads = judged.shape.grid[axis] * judged.shape.block[axis];
       whole = whole && threads % block[axis] == 0;
       choice.grid.push_back(fmt::format("{}", (threads + block[axis] - 1) / block[axis]));
@@ -77,7 +78,7 @@ Finding better_shape(const Plan& plan, const Launch& judged, Seconds time, const
                      Seconds best_time, const DeviceSpec& spec) {
   const bool on_cpu = spec.kind == DeviceKind::cpu;
   const bool fills_device = volume(judged.shape.grid) >= spec.compute_units.value_or(1) * (on_cpu ? 1U : 4U);
-  const bool wider = plan.text.dimensions > 1 && best.shape.block[0] > judged.shape.block[0];
+  const bool wider = grid_axes(plan) > 1 && best.shape.block[0] > judged.shape.block[0];
   const bool shorter_runs = follows_items(plan) && best.items() > judged.items();
   Finding finding{on_cpu ? id_of(Cause::too_few_threads) : id_of(Cause::small_grid), Certainty::shown};
   if (fills_device && volume(best.shape.grid) < volume(judged.shape.grid)) {

@@ -26,31 +26,52 @@ Bytes largest_buffer(const Plan& plan, const Launch& launch) {
 
 bool fits(const Plan& plan, const Launch& launch, const MemoryRoom& room, double share) {
   return buffer_bytes(plan, launch) <= room.device.value_or(room.host) * share &&
-         largest_buffer(plan, launch).value() + Rig::guard_before + Rig::guard_after <=
+         largest_buffer(plan, launch).value() + 2 * Rig::guard_bytes <=
              static_cast<double>(room.max_allocation);
 }
 
+[[noreturn]] void refuse_size(double elements, Bytes needed, const MemoryRoom& room) {
+  throw InputError(
+      fmt::format("{} elements do not fit: the buffers take {}, with {} of memory free{}",
+                  grouped_digits(elements), binary_text(needed), binary_text(room.device.value_or(room.host)),
+                  room.max_allocation == SIZE_MAX
+                      ? ""
+                      : fmt::format(" and at most {} in one buffer",
+                                    binary_text(Bytes(static_cast<double>(room.max_allocation))))));
+}
+
 Launch fixed_launch(const Plan& plan, const MemoryRoom& room) {
-  const ProblemSize size = plan.fixed_n ? size_of_n(plan, *plan.fixed_n) : size_with_side(plan, 1);
-  const auto refuse = [&](Bytes needed) {
-    throw InputError(fmt::format(
-        "{} elements do not fit: the buffers take {}, with {} of memory free{}",
-        grouped_digits(size.elements()), binary_text(needed), binary_text(room.device.value_or(room.host)),
-        room.max_allocation == SIZE_MAX
-            ? ""
-            : fmt::format(" and at most {} in one buffer",
-                          binary_text(Bytes(static_cast<double>(room.max_allocation))))));
-  };
-  if (Bytes(size.elements()) > room.device.value_or(room.host)) refuse(Bytes(size.elements()));
+  const ProblemSize size = fixed_size(plan);
+  require_room_for(size.elements(), room);
   Launch launch = resolve(plan, size, plan.shape);
-  if (!fits(plan, launch, room, 0.85)) refuse(buffer_bytes(plan, launch));
+  if (!fits(plan, launch, room, 0.85)) refuse_size(size.elements(), buffer_bytes(plan, launch), room);
   return launch;
 }
 
 /// A given grid or number of threads can make no sense at the small end.
 bool too_small(const Plan& plan, const Launch& launch) {
-  const double elements = launch.size.elements();
-  return !plan.guarded && plan.text.uses_block_index && launch.items() * plan.per_thread > elements;
+  const Launch covering = resolve(plan, launch.size, {launch.shape.block});
+  return !plan.guarded && plan.shape.sets_threads() && launch.items() > covering.items() &&
+         (loops(plan) || has_fixed_threads(plan));
+}
+
+bool reads_far_before(const Plan& plan, const Launch& launch, const Slot& slot) {
+  return slot.before.at(extents_of(plan, launch)) * slot.parameter.element.bytes > Rig::guard_bytes;
+}
+
+/// Throws a misfit for a launch that the buffers cannot be made safe for.
+void require_safe(const Plan& plan, const Launch& launch) {
+  for (const Slot& slot : plan.slots) {
+    if (reads_far_before(plan, launch, slot))
+      throw setup::Misfit{setup::Unsuited::reads_far_before, slot.parameter.name};
+  }
+  if (plan.guarded || plan.shape.sets_threads() || follows_items(plan)) return;
+  for (int axis = 0; axis < plan.use.block_axes; ++axis) {
+    const double covered =
+        static_cast<double>(launch.shape.grid[axis] * launch.shape.block[axis]) * plan.per_thread[axis];
+    if (std::round(covered) > extent_along(plan, launch.size, axis) && plan.takes_size)
+      throw setup::Misfit{setup::Unsuited::ragged_size, "", std::nullopt, tile_of(plan, axis)};
+  }
 }
 
 }  // namespace
@@ -61,34 +82,50 @@ Bytes buffer_bytes(const Plan& plan, const Launch& launch) {
   return total;
 }
 
+void require_room_for(double elements, const MemoryRoom& room) {
+  if (Bytes(elements) > room.device.value_or(room.host)) refuse_size(elements, Bytes(elements), room);
+}
+
+double work_in(const Plan& plan, const Launch& launch) {
+  const double moved = std::max(launch.size.elements(), traffic_of(plan, launch).total().value());
+  return plan.counts ? std::max(moved, warp_threads * plan.counts->instructions_at(extents_of(plan, launch)))
+                     : moved;
+}
+
 std::vector<Launch> launches_to_time(const Plan& plan, const MemoryRoom& room, Bytes uncached) {
-  const auto free_sides =
-      std::count(plan.fixed_sides.begin(), plan.fixed_sides.begin() + plan.rank, std::nullopt);
-  if (plan.fixed_n || free_sides == 0) return {fixed_launch(plan, room)};
+  if (has_one_size(plan)) {
+    const Launch launch = fixed_launch(plan, room);
+    require_safe(plan, launch);
+    return {launch};
+  }
 
   // A kernel that checks no bounds gets whole blocks, whatever their size.
-  const Dimensions block = plan.shape.block.value_or(usual_block(plan));
-  const double unit =
-      plan.guarded ? 1
-                   : static_cast<double>(std::lcm(block[0], std::lcm(block[1], block[2]))) * plan.per_thread;
   std::vector<Launch> launches;
-  for (double side = plan.rank > plan.text.dimensions ? 1 : unit;
-       size_with_side(plan, side).elements() <= 1 << 30; side *= 2) {
+  for (double side = plan.guarded ? 1 : whole_side(plan); size_with_side(plan, side).elements() <= 1 << 30;
+       side *= 2) {
     const ProblemSize size = size_with_side(plan, side);
-    if (size.elements() < fewest_elements) continue;
+    if (size.elements() < 64) continue;
     Launch launch = resolve(plan, size, plan.shape);
+    // A size that gives each thread a row is large at a few elements.
+    if (size.elements() < fewest_elements &&
+        (plan.rank > 1 || largest_buffer(plan, launch) < Bytes(16 * fewest_elements)))
+      continue;
     if (too_small(plan, launch)) continue;
-    if (!fits(plan, launch, room, 0.25)) break;
+    const auto is_unsafe = [&](const Slot& slot) { return reads_far_before(plan, launch, slot); };
+    if (!fits(plan, launch, room, 0.25) ||
+        (!launches.empty() && std::any_of(plan.slots.begin(), plan.slots.end(), is_unsafe)))
+      break;
+    require_safe(plan, launch);
     launches.push_back(std::move(launch));
-    if (largest_buffer(plan, launches.back()) >= uncached &&
-        traffic_of(plan, launches.back()).total() >= uncached / 4)
+    const Bytes moved = traffic_of(plan, launches.back()).total();
+    if ((largest_buffer(plan, launches.back()) >= uncached && moved >= uncached / 4) || moved >= uncached * 4)
       break;
   }
   if (launches.empty()) throw InputError("no size suits this launch and the free memory; give one with --n");
-  // Each size is at least four times the one before.
+  // Each size has about four times the work of the one before, or more.
   std::vector<Launch> thinned;
   for (auto launch = launches.rbegin(); launch != launches.rend(); ++launch) {
-    if (thinned.empty() || launch->size.elements() * 4 <= thinned.front().size.elements())
+    if (thinned.empty() || work_in(plan, *launch) * 3.5 <= work_in(plan, thinned.front()))
       thinned.insert(thinned.begin(), *launch);
   }
   return thinned;

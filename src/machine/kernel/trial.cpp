@@ -18,11 +18,24 @@ Lanes hull(Lanes one, Lanes other) {
   return {std::min(one.first, other.first), std::max(one.end, other.end)};
 }
 
+/// The share of lanes in use if they form a short pattern, as a stride or a struct's field does; else 1.
+double regular_density(std::int64_t end, const std::function<bool(std::int64_t)>& is_used) {
+  constexpr std::ptrdiff_t window = 128;
+  if (end < 2 * window) return 1;
+  std::vector<bool> used(window);
+  for (std::ptrdiff_t place = 0; place < window; ++place) used[place] = is_used(end / 2 + place);
+  for (std::ptrdiff_t period = 1; period <= window / 2; ++period) {
+    if (!std::equal(used.begin() + period, used.end(), used.begin())) continue;
+    const auto count = std::count(used.begin(), used.begin() + period, true);
+    return count == 0 ? 1 : static_cast<double>(count) / static_cast<double>(period);
+  }
+  return 1;
+}
+
 }  // namespace
 
 Trial::Trial(Rig& rig, const Launch& launch, double room)
-    : rig_(rig), launch_(launch), room_(room), work_(rig.bind(launch)) {
-  rig.set_size(launch.size);
+    : rig_(rig), elements_(launch.size.elements()), room_(room), work_(rig.bind(launch)) {
   // A store of the value that was already there shows only over other data.
   const std::map<std::size_t, Image> altered = run_afresh(true);
   const std::map<std::size_t, Image> usual = run_afresh(false);
@@ -46,10 +59,6 @@ std::map<std::size_t, Image> Trial::run_afresh(bool altered) {
   return images;
 }
 
-Lanes Trial::room(std::size_t slot) const {
-  return {0, static_cast<std::int64_t>(room_) * rig_.type(slot).lanes()};
-}
-
 bool Trial::wrote(std::size_t slot, std::int64_t lane) const {
   const Output& output = outputs_.at(slot);
   const std::int64_t place = lane - output.lanes.first;
@@ -60,24 +69,35 @@ bool Trial::wrote(std::size_t slot, std::int64_t lane) const {
 
 std::int64_t Trial::lanes_written(std::size_t slot) const {
   std::int64_t count = 0;
-  const Lanes lanes = written(slot);
+  const Lanes lanes = outputs_.at(slot).lanes;
   for (std::int64_t lane = lanes.first; lane < lanes.end; ++lane) count += wrote(slot, lane) ? 1 : 0;
   return count;
 }
 
-bool Trial::is_part_of(const Trial& other) const {
-  for (const auto& [slot, output] : outputs_) {
-    const Lanes theirs = other.written(slot);
-    if (output.lanes.count() == 0) continue;
-    if (theirs.first > output.lanes.first || theirs.end < output.lanes.end) return false;
-    const Image same_part = part_of(other.result(slot), theirs, output.lanes, rig_.type(slot));
-    for (std::int64_t place = 0; place < output.lanes.count(); ++place) {
-      if (!lanes_agree(rig_.type(slot), output.after, same_part, place, rounding) &&
-          wrote(slot, output.lanes.first + place))
-        return false;
-    }
+Footprint Trial::footprint(std::size_t slot, bool with_reads) {
+  const ValueType& type = rig_.type(slot);
+  const Lanes stored = outputs_.at(slot).lanes;
+  auto written = static_cast<double>(lanes_written(slot));
+  // A store that changes nothing cannot be seen, so a few irregular gaps count as written.
+  if (written > 0.9 * static_cast<double>(stored.count())) written = static_cast<double>(stored.count());
+  const std::int64_t read_end = with_reads ? end_of_reads(slot) : 0;
+  auto read = static_cast<double>(read_end);
+  // Finding gaps takes a launch for each lane, so it is done only where some are likely.
+  if (type.lanes() > 1 || read >= 1.4 * elements_)
+    read *= regular_density(read_end, [&](std::int64_t lane) { return reads(slot, {lane, lane + 1}); });
+  // Rows with gaps between them are too long a pattern to probe, but an output usually shares it.
+  for (const auto& [other, output] : outputs_) {
+    const bool is_sparse = static_cast<double>(output.lanes.end) > 4 * elements_ * rig_.type(other).lanes();
+    if (is_sparse && std::abs(output.lanes.end - read_end) * 20 < read_end)
+      read = std::min(read, static_cast<double>(lanes_written(other)));
   }
-  return true;
+  const auto bytes = [&](auto lanes) { return static_cast<double>(lanes) * type.lane_bytes; };
+  return {bytes(std::min<std::int64_t>(0, stored.first)),
+          bytes(std::max(stored.end, read_end)),
+          bytes(stored.first),
+          bytes(stored.end),
+          bytes(read),
+          bytes(written)};
 }
 
 bool Trial::repeats() {
@@ -105,7 +125,7 @@ bool Trial::reads(std::size_t slot, Lanes lanes) {
 }
 
 std::int64_t Trial::end_of_reads(std::size_t slot) {
-  Lanes last = room(slot);
+  Lanes last{0, static_cast<std::int64_t>(room_) * rig_.type(slot).lanes()};
   if (!reads(slot, last)) return 0;
   while (last.count() > 1) {
     const std::int64_t middle = last.first + last.count() / 2;

@@ -1,5 +1,8 @@
 #pragma once
 
+// What stands in for counting where a back end cannot count.
+
+#include "machine/backends/tally/tally.hpp"
 #include "machine/kernel/rig.hpp"
 
 namespace headroom {
@@ -11,22 +14,9 @@ class Trial {
   /// Each buffer of the rig holds `room` elements.
   Trial(Rig& rig, const Launch& launch, double room);
 
-  const Launch& launch() const { return launch_; }
-  /// From the first lane written to the last.
-  Lanes written(std::size_t slot) const { return outputs_.at(slot).lanes; }
-  bool wrote(std::size_t slot, std::int64_t lane) const;
-  std::int64_t lanes_written(std::size_t slot) const;
-  /// The written stretch, as the launch left it.
-  const Image& result(std::size_t slot) const { return outputs_.at(slot).after; }
-  /// Whether all that this trial wrote has the same value in the other.
-  bool is_part_of(const Trial& other) const;
-
+  /// Whether the same launch gives the same output again. Reads cannot be found unless it does.
   bool repeats();
-  bool reads(std::size_t slot, Lanes lanes);
-  /// One past the last lane that it reads; 0 if it reads none.
-  std::int64_t end_of_reads(std::size_t slot);
-  /// All of a buffer's room.
-  Lanes room(std::size_t slot) const;
+  Footprint footprint(std::size_t slot, bool with_reads);
 
  private:
   struct Output {
@@ -38,9 +28,14 @@ class Trial {
   };
 
   std::map<std::size_t, Image> run_afresh(bool altered);
+  bool wrote(std::size_t slot, std::int64_t lane) const;
+  std::int64_t lanes_written(std::size_t slot) const;
+  bool reads(std::size_t slot, Lanes lanes);
+  /// One past the last lane that it reads; 0 if it reads none.
+  std::int64_t end_of_reads(std::size_t slot);
 
   Rig& rig_;
-  Launch launch_;
+  double elements_;
   double room_;
   Work work_;
   std::map<std::size_t, Output> outputs_;
