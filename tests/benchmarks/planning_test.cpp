@@ -51,6 +51,9 @@ TEST(ManagedLimit, ShrinksWithFreeMemoryAndEndsOnANearlyFullDevice) {
   EXPECT_EQ(managed_limit(gibibytes(70), gibibytes(80)), mebibytes(128));
   EXPECT_EQ(managed_limit(mebibytes(400), gibibytes(2)), mebibytes(100));
   EXPECT_EQ(managed_limit(gibibytes(4), gibibytes(80)), Bytes(0));
+  // A Jetson whose page cache is full, and one whose memory really is.
+  EXPECT_EQ(managed_limit(mebibytes(200), gibibytes(8), gibibytes(6)), mebibytes(128));
+  EXPECT_EQ(managed_limit(mebibytes(200), gibibytes(8), mebibytes(300)), Bytes(0));
 }
 
 FoundDevice found(const std::string& id, DeviceKind kind, const std::string& name,

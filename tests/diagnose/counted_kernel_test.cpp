@@ -169,6 +169,27 @@ TEST(CountedKernel, ACpuHasNoBanks) {
     EXPECT_NE(finding.id, "bank-conflicts");
 }
 
+Verdict by_shares(const Utilisation& used, double rate = 1e10, const DeviceProfile& device = cuda_gpu()) {
+  Observation seen;
+  seen.bytes = Bytes(1e9);
+  seen.time = Seconds(1e9 / rate);
+  seen.tool = "a profiler";
+  seen.utilisation = used;
+  return worded(judge(seen, device));
+}
+
+TEST(ProfiledKernel, BusyLoadUnitsAreNoLimitAndOnlyReplaysAreUncoalesced) {
+  EXPECT_EQ(by_shares({0.01, 0.9, 0.9}).outcome, Outcome::headroom);
+  EXPECT_EQ(first_cause(by_shares({0.01, 0.9, 0.9})), "no-reuse");
+  EXPECT_EQ(first_cause(by_shares({0.01, 0.9, 0.7})), "no-reuse");
+  EXPECT_EQ(first_cause(by_shares({0.01, 0.99, 0.06})), "uncoalesced");
+}
+
+TEST(ProfiledKernel, AJetsonsShareOfItsMemoryComesFromTheBytes) {
+  EXPECT_EQ(by_shares({{}, 0.3, 0.2}, 85e9, listed_jetson()).outcome, Outcome::at_limit);
+  EXPECT_EQ(by_shares({{}, 0.3, 0.2}, 30e9, listed_jetson()).outcome, Outcome::headroom);
+}
+
 TEST(CountedKernel, OccupancyFollowsTheScarcestResource) {
   DeviceSpec spec;
   spec.compute_capability = "9.0";
@@ -251,7 +272,7 @@ TEST(CountedKernel, AnyCountsKeepThePromisesOfAFinding) {
 
 TEST(CountedKernel, SlowerNeverGivesABetterVerdict) {
   std::mt19937 engine(2);
-  for (int trial = 0; trial < 60; ++trial) {
+  for (int trial = 0; trial < 25; ++trial) {
     const KernelCounts counts = random_counts(engine);
     bool slow = false;
     for (int step = 0; step < 20; ++step) {

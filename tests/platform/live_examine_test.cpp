@@ -132,6 +132,18 @@ TEST_F(ExamineWithNvml, APowerCapAtTheRatedClockIsHealthy) {
   EXPECT_EQ(finding_ids(), "");
 }
 
+TEST_F(ExamineWithNvml, TheReliabilityLimitAtTheRatedClockIsHealthy) {
+  watch_load(1710, 16, 0x400);
+  EXPECT_EQ(card.state.throttle_reasons, std::vector<std::string>{"reliability"});
+  EXPECT_EQ(finding_ids(), "");
+}
+
+TEST_F(ExamineWithNvml, ABoardLimitThatLowersTheClockThrottles) {
+  watch_load(900, 16, 0x200);
+  EXPECT_EQ(card.state.throttle_reasons, std::vector<std::string>{"board-limit"});
+  EXPECT_EQ(finding_ids(), "throttled");
+}
+
 TEST_F(ExamineWithNvml, LoadShowsThrottlingAndANarrowLink) {
   watch_load(900, 4, 0x20);
   EXPECT_EQ(finding_ids(), "throttled narrow-link");

@@ -355,11 +355,17 @@ TEST(Link, FoldsADriverCallIntoTheRuntimeCallThatMadeIt) {
   EXPECT_EQ(gpu.trace.calls[0].duration(), 4000);
 }
 
-/// The trace's facts after counting with a stand-in for Nsight Compute that writes this log.
-TraceFacts counted_with(const std::string& log) {
+/// The trace's facts after counting with a stand-in for Nsight Compute that writes this log. Its chip
+/// has the `listed` metrics, and it fails if it is asked for one that matches `lacking`.
+TraceFacts counted_with(const std::string& log, const std::string& listed = "",
+                        const std::string& lacking = "no_such_metric") {
   const ScratchFolder folder;
-  const std::string script = "#!/bin/sh\nwhile [ \"$1\" != --log-file ]; do shift; done\ncp '" +
-                             folder.write("log", log) + "' \"$2\"\n";
+  const std::string script = fmt::format(R"sh(#!/bin/sh
+case "$*" in --query-metrics) exec cat '{}';; *{}*) exit 1;; esac
+while [ "$1" != --log-file ]; do shift; done
+cp '{}' "$2"
+)sh",
+                                         folder.write("listed", listed), lacking, folder.write("log", log));
   std::filesystem::permissions(folder.write("ncu", script), std::filesystem::perms::owner_all);
   const std::string path = std::getenv("PATH");
   ::setenv("PATH", (folder.root() + ":" + path).c_str(), 1);
@@ -386,6 +392,33 @@ TEST(Counters, GiveAKernelsBytesOrSayWhyNot) {
   const TraceFacts denied = counted_with("==ERROR== ERR_NVGPUCTRPERM - no permission\n");
   EXPECT_TRUE(denied.traffic.empty());
   EXPECT_TRUE(contains(denied.notes.at(0), "only root"));
+}
+
+TEST(Counters, AreAskedForByTheNamesThatTheChipHas) {
+  const auto bytes_with = [](const char* read, const char* written, const char* unit, const char* lacking) {
+    const std::string listed =
+        fmt::format("sm__throughput Throughput %\n{} Counter\n{} Counter\n", read, written);
+    const std::string log = fmt::format(
+        "\"Kernel Name\",\"{0}.sum\",\"{1}.sum\",\"sm__throughput.avg.pct_of_peak_sustained_elapsed\"\n"
+        "\"\",\"{2}\",\"{2}\",\"%\"\n\"_Z4stepPf\",\"300\",\"100\",\"5\"\n",
+        read, written, unit);
+    return counted_with(log, listed, lacking).traffic.at(0).bytes;
+  };
+  EXPECT_EQ(bytes_with("dram__bytes_op_read", "dram__bytes_op_write", "byte", "dram__bytes_read"),
+            Bytes(400));
+  EXPECT_EQ(
+      bytes_with("lts__d_sectors_fill_sysmem", "lts__t_sectors_aperture_sysmem_op_write", "sector", "dram__"),
+      Bytes(12800));
+}
+
+TEST(Program, ACopyWithinTheDeviceDoesNotHoldTheHost) {
+  Gpu gpu;
+  gpu.copy_async(WorkKind::d2d, 100 * megabyte, 0);
+  gpu.trace.call_types.at(0) = {CallKind::copy, "cudaMemcpy", true};
+  gpu.copy(d2h, megabyte, pinned);
+  gpu.finish();
+  EXPECT_FALSE(gpu.trace.type_of(gpu.trace.calls[0]).blocking);
+  EXPECT_TRUE(gpu.trace.type_of(gpu.trace.calls[1]).blocking);
 }
 
 }  // namespace

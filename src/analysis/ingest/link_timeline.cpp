@@ -135,6 +135,22 @@ void mark_start_ups(Timeline& trace) {
   }
 }
 
+/// Within a device, cudaMemcpy returns as soon as the copy is queued.
+void unblock_device_copies(Timeline& trace) {
+  std::map<std::uint32_t, std::uint32_t> queued_types;
+  for (Call& call : trace.calls) {
+    if (call.work == no_index || !trace.type_of(call).blocking) continue;
+    const TracedWork& work = trace.work[call.work];
+    if (trace.type_of(work).kind != WorkKind::d2d || trace.device_of(work).api != Api::cuda ||
+        work.end <= call.end)
+      continue;
+    const auto [type, added] =
+        queued_types.try_emplace(call.type, static_cast<std::uint32_t>(trace.call_types.size()));
+    if (added) trace.call_types.push_back({trace.type_of(call).kind, trace.type_of(call).name});
+    call.type = type->second;
+  }
+}
+
 /// Follows one process's queues and events in the order of its calls.
 class EventFollower {
  public:
@@ -210,6 +226,7 @@ void link_timeline(Timeline& trace) {
     const std::uint32_t call = trace.work[index].call;
     if (call != no_index) trace.calls[call].work = static_cast<std::uint32_t>(index);
   }
+  unblock_device_copies(trace);
   mark_start_ups(trace);
 }
 

@@ -218,15 +218,21 @@ std::optional<double> share_of_peak(const Judgement& c) {
 /// What is expected of a counted kernel's bytes alone; empty for any other observation.
 std::optional<Expectation> counted_traffic(const Judgement& c, const std::optional<Expectation>& measured) {
   if (!c.seen.counts || !c.seen.time || !c.seen.bytes) return std::nullopt;
-  Observation bytes_alone = c.seen;
-  bytes_alone.flops.reset();
-  return measured ? measured : expectation(bytes_alone, c.device);
+  if (measured) return measured;
+  Judgement bytes_alone = c;
+  bytes_alone.seen.flops.reset();
+  find_expectation(bytes_alone);
+  return bytes_alone.expected;
 }
 
 Judgement held_to_limits(const Observation& observation, const DeviceProfile& device,
                          const std::optional<Expectation>& of_traffic) {
   Judgement c = {observation, device, traits_of(device.spec, device.state), completed(observation),
                  path_peak(observation.op, device.spec)};
+  // A GPU on the host's memory has no counter for its share of that.
+  if (auto& used = c.seen.utilisation;
+      used && !used->dram && device.spec.shares_host_memory && c.peak && c.seen.rate)
+    used->dram = std::min(1.0, *c.seen.rate / c.peak->rate);
   if (c.seen.step) {
     hold_model_to_limits(c);
     return c;

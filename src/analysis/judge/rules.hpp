@@ -131,6 +131,9 @@ namespace throttled {
 Found from_clock_reasons(const DeviceProfile& device);
 }
 
+namespace no_reuse {
+Found from_shares(const Judgement& c);
+}
 namespace low_occupancy {
 /// For a kernel that is known to be slow, from its launch alone. `grid` is in blocks.
 Found from_resources(const LaunchResources& taken, std::optional<double> grid, const DeviceSpec& spec);

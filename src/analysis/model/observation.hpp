@@ -42,10 +42,11 @@ struct Utilisation {
 };
 
 /// The load and store unit belongs both to the SMs and to the memory system, so where it is the busiest part
-/// the profiler gives one figure for both.
+/// the profiler gives one figure for both. The memory system's is higher where a load takes several turns.
 inline bool loads_fill_sms(const Utilisation& used) {
-  return used.compute && used.memory && std::abs(*used.compute - *used.memory) < 0.005 &&
-         used.dram.value_or(0) < *used.memory * 0.9;
+  if (!used.compute || !used.memory || used.dram.value_or(0) >= *used.memory * 0.9) return false;
+  return std::abs(*used.compute - *used.memory) < 0.005 ||
+         (used.dram && *used.compute >= 0.5 && used.memory > used.compute);
 }
 
 /// What was assumed, beyond what the user said, to make a number fit.

@@ -73,6 +73,13 @@ void narrow_doubles(KernelCounts& counts) {
 
 bool splits_warps(const LineCounts& line) { return line.divergent > line.branches * 0.2; }
 
+bool interleaves_loops(const AccessCounts& access, const KernelCounts& counts) {
+  const bool side_by_side = access.sectors < access.least_sectors * 1.5 &&
+                            access.least_sectors * sector_bytes >= access.requested().value();
+  return access.space == Space::global && side_by_side && lanes_of(access) * access.width >= sector_bytes &&
+         access.threads >= counts.threads * 64 && counts.total(&LineCounts::barriers) * 16 < access.requests;
+}
+
 KernelCost::KernelCost(const KernelCounts& counts, const Expectation& traffic, Seconds taken,
                        const DeviceProfile& device)
     : device_(device),
@@ -208,6 +215,8 @@ KernelCost::Cycles KernelCost::on_cpu(const KernelCounts& counts) const {
     for (const AccessCounts& access : line.accesses) {
       if (access.space != Space::global) continue;
       cycles[at(Part::load_unit)] += access.threads;
+      if (interleaves_loops(access, counts))
+        cycles[at(Part::last_cache)] += access.threads * line_from_next_cache;
       if (access.threads <= counts.threads)
         cycles[at(Part::last_cache)] += (access.sectors - access.least_sectors) * line_from_next_cache;
       if (access.kind == AccessKind::atomic)

@@ -21,6 +21,10 @@ void narrow_doubles(KernelCounts& counts);
 /// A line at whose branches the warps often split.
 bool splits_warps(const LineCounts& line);
 
+/// Neighbouring work items take neighbouring elements in each round of a long loop with no barrier. That
+/// suits a GPU, but a CPU runs one item's loop to its end, and so strides.
+bool interleaves_loops(const AccessCounts& access, const KernelCounts& counts);
+
 /// It refers to the device.
 class KernelCost {
  public:

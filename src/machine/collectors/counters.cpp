@@ -22,11 +22,6 @@ using importers::Counter;
 /// Each counted launch is replayed several times, with its memory saved and restored.
 constexpr std::size_t most_counted_shapes = 24;
 
-constexpr const char* metrics =
-    "dram__bytes_read.sum,dram__bytes_write.sum,dram__throughput.avg.pct_of_peak_sustained_elapsed,"
-    "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed,sm__throughput.avg.pct_of_peak_"
-    "sustained_elapsed";
-
 /// The unqualified name, which the mangled one holds too, as a regular expression.
 std::string name_pattern(const std::string& demangled) {
   std::string name = program::short_name(demangled);
@@ -92,8 +87,8 @@ std::vector<KernelTraffic> traffic_in(std::string_view log) {
   const importers::Lines lines(log);
   std::vector<KernelTraffic> counted;
   for (const importers::Launch& launch : importers::read_launches(lines).all) {
-    const auto read = launch.get(Counter::bytes_read);
-    const auto written = launch.get(Counter::bytes_written);
+    const auto read = launch.bytes_read();
+    const auto written = launch.bytes_written();
     if (!read || !written) continue;
     const bool only_writes = *read * 100 < *written;
     counted.push_back({demangled(std::string(launch.name)), Bytes(*read + *written),
@@ -109,6 +104,8 @@ std::vector<KernelTraffic> read_counters(const Timeline& trace) {
   if (filter.empty()) throw Error("they are read for CUDA kernels, and the program ran none");
   const std::optional<std::string> ncu = find_nsight_compute();
   if (!ncu) throw Error("Nsight Compute (ncu) is not installed, or not in PATH");
+  const ChildResult listed = run_captured({{*ncu, "--query-metrics"}}, {Seconds(30), nullptr, mebibytes(64)});
+  const std::string metrics = importers::metrics_to_ask(listed.output);
   const SpoolFolder folder;
   const std::string log_file = folder.path() + "/counters.csv";
   ChildCommand command{{*ncu,
@@ -145,9 +142,9 @@ void count_kernel_traffic(Timeline& trace) {
   try {
     const std::vector<KernelTraffic> counted = read_counters(trace);
     trace.facts.traffic.insert(trace.facts.traffic.end(), counted.begin(), counted.end());
-    trace.facts.notes.emplace_back(
-        "Kernels' bytes are the DRAM traffic that Nsight Compute counted in a second run, from a cold "
-        "cache.");
+    trace.facts.notes.push_back(fmt::format(
+        "Kernels' bytes are the {} that Nsight Compute counted in a second run, from a cold cache.",
+        counted.front().dram_share ? "DRAM traffic" : "traffic between L2 and memory"));
   } catch (const Error& error) {
     trace.facts.notes.push_back(fmt::format("No hardware counters were read: {}.", error.what()));
   }

@@ -38,9 +38,9 @@ struct ProcessInfo {
 };
 
 /// From bit 1 up. Bit 0 only says that the GPU is idle.
-constexpr std::array<const char*, 8> reason_names = {
-    "application-clocks", "power-cap",        "hardware-slowdown", "sync-boost",
-    "software-thermal",   "hardware-thermal", "power-brake",       "display-clock"};
+constexpr std::array<const char*, 10> reason_names = {
+    "application-clocks", "power-cap",   "hardware-slowdown", "sync-boost",  "software-thermal",
+    "hardware-thermal",   "power-brake", "display-clock",     "board-limit", "reliability"};
 
 void set_clock(std::optional<Hertz>& clock, std::optional<unsigned> reported) {
   if (reported > 0U) clock = megahertz(*reported);

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "analysis/model/kernel_counts.hpp"
 #include "analysis/model/number.hpp"
 #include "analysis/model/text.hpp"
 #include "analysis/model/unit_words.hpp"
@@ -51,7 +52,11 @@ constexpr std::pair<std::string_view, Counter> metric_names[] = {
     {"dram__bytes_write.sum", Counter::bytes_written},
     // Their names on the RTX 50 series.
     {"dram__bytes_op_read.sum", Counter::bytes_read},
-    {"dram__bytes_op_write.sum", Counter::bytes_written}};
+    {"dram__bytes_op_write.sum", Counter::bytes_written},
+    // Orin, Thor and Spark have none of those.
+    {"lts__d_sectors_fill_sysmem.sum", Counter::sectors_read},
+    {"lts__t_sectors_aperture_sysmem_op_write.sum", Counter::sectors_written},
+    {"smsp__sass_average_data_bytes_per_sector_mem_global_op_st.pct", Counter::store_efficiency}};
 
 /// It groups digits as the user's locale does, and never prints three decimals.
 std::optional<double> value_of(std::string_view written) {
@@ -82,6 +87,8 @@ std::optional<double> factor_of(Counter metric, std::string_view unit) {
     case Counter::bytes_read:
     case Counter::bytes_written:
       return bytes_in(unit);
+    case Counter::sectors_read:
+    case Counter::sectors_written:
     case Counter::waves:
     case Counter::grid:
     case Counter::block:
@@ -283,6 +290,40 @@ class LaunchReader {
 };
 
 }  // namespace
+
+std::optional<double> Launch::bytes_read() const {
+  const auto sectors = get(Counter::sectors_read);
+  return get(Counter::bytes_read) || !sectors ? get(Counter::bytes_read)
+                                              : std::optional(*sectors * sector_bytes);
+}
+
+// L2 merges stores to parts of a sector before they go on.
+std::optional<double> Launch::bytes_written() const {
+  const auto sectors = get(Counter::sectors_written);
+  if (get(Counter::bytes_written) || !sectors) return get(Counter::bytes_written);
+  return *sectors * sector_bytes * get(Counter::store_efficiency).value_or(1);
+}
+
+std::string metrics_to_ask(std::string_view listed) {
+  std::map<std::string_view, int> chips_with;
+  const Lines lines(listed);
+  for (std::size_t at = 0; at < lines.size(); ++at) ++chips_with[lines[at].substr(0, lines[at].find(' '))];
+  std::vector<std::string> chosen;
+  const auto choose = [&](std::initializer_list<Counter> wanted) {
+    for (const Counter counter : wanted) {
+      const auto* found =
+          std::find_if(std::begin(metric_names), std::end(metric_names), [&](const auto& known) {
+            return known.second == counter && contains(known.first, "__") &&
+                   chips_with[known.first.substr(0, known.first.find('.'))] == chips_with["sm__throughput"];
+          });
+      if (found != std::end(metric_names)) chosen.emplace_back(found->first);
+    }
+  };
+  choose({Counter::bytes_read, Counter::bytes_written});
+  if (chosen.empty()) choose({Counter::sectors_read, Counter::sectors_written, Counter::store_efficiency});
+  choose({Counter::dram, Counter::memory, Counter::compute});
+  return join(chosen, ",");
+}
 
 Launches read_launches(const Lines& lines) { return LaunchReader(lines).run(); }
 

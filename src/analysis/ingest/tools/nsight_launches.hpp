@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -25,7 +26,10 @@ enum class Counter {
   rate,
   bytes,
   bytes_read,
-  bytes_written
+  bytes_written,
+  sectors_read,
+  sectors_written,
+  store_efficiency
 };
 
 /// One profiled launch. Its views point into the lines.
@@ -41,6 +45,9 @@ struct Launch {
     return found == metrics.end() ? std::nullopt : std::optional(found->second);
   }
   double duration() const { return get(Counter::duration).value_or(0); }
+  /// From and to main memory. Without counters there, it is what L2 exchanged with the host's memory.
+  std::optional<double> bytes_read() const;
+  std::optional<double> bytes_written() const;
   double total() const { return duration(); }
 };
 
@@ -51,5 +58,9 @@ struct Launches {
 
 /// From the text or the CSV of any version, the raw page's CSV included.
 Launches read_launches(const Lines& lines);
+
+/// The value for ncu's --metrics, from the output of `ncu --query-metrics`: those that every chip in it has.
+/// Where that lists none, they are the names that most chips have.
+std::string metrics_to_ask(std::string_view listed);
 
 }  // namespace headroom::importers

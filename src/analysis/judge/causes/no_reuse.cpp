@@ -60,6 +60,15 @@ std::optional<KernelProposal> from_counts(const CountedKernel& kernel) {
 
 }  // namespace
 
-Rules rules() { return Rules(from_counts); }
+// Scattered accesses take many turns for each instruction, which leaves the SMs' own share far behind.
+Found from_shares(const Judgement& c) {
+  const auto& used = c.seen.utilisation;
+  if (!c.is(Outcome::headroom) || !c.users_code() || !used || !used->memory || !used->compute) return {};
+  if (*used->memory < 0.5 || *used->memory < used->dram.value_or(0) * 2 || *used->memory > *used->compute * 2)
+    return {};
+  return Finding{Odds::very_likely, evidence::Rereads{{}, false, 0, 0}, Fix::tile, c.excess()};
+}
+
+Rules rules() { return Rules(from_counts, from_shares); }
 
 }  // namespace headroom::causes::no_reuse

@@ -9,7 +9,9 @@ namespace {
 
 Found from_number(const Judgement& c) {
   if (!c.is(Outcome::headroom) || c.transfer() || c.seen.op == Op::launch || c.ceiling_is_own()) return {};
-  if (!c.device.state.throttle_reasons.empty())
+  // A healthy card at the top of its boost is held there for its reliability.
+  const auto& reasons = c.device.state.throttle_reasons;
+  if (std::any_of(reasons.begin(), reasons.end(), [](const auto& reason) { return reason != "reliability"; }))
     return Finding{Odds::likely, evidence::HeldBack{true}, Fix::cool};
   // No power limit takes more than about two thirds of the clock.
   if (c.on_gpu() && c.seen.op == Op::matmul && c.expected && c.expected->bound_by_arithmetic &&
@@ -53,7 +55,8 @@ Found from_clock_reasons(const DeviceProfile& device) {
                        *state.power_limit_watts <= *state.default_power_limit_watts * 0.95;
   const bool clock_unknown = !state.core_clock.current || !state.core_clock.max;
   // Idle GPUs raise the software flags too, and a busy one at its rated clock loses nothing to them.
-  if (hardware || ((hot || has("power-cap")) && (slowed || clock_unknown))) {
+  const bool by_policy = slowed && (has("board-limit") || has("reliability"));
+  if (hardware || by_policy || ((hot || has("power-cap")) && (slowed || clock_unknown))) {
     return Finding{hardware || slowed ? Odds::shown : Odds::likely,
                    evidence::Throttling{hot, hardware, slowed ? rated : std::nullopt, lowered},
                    hot || hardware ? Fix::cool : Fix::raise_limit};

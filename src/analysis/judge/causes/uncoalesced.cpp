@@ -11,7 +11,7 @@ Found from_number(const Judgement& c) {
   if (!c.is(Outcome::headroom) || !c.on_gpu() || !c.users_code()) return {};
   if (const auto& used = c.seen.utilisation; used && used->dram) {
     const double busiest = std::max({used->memory.value_or(0), used->l1.value_or(0), used->l2.value_or(0)});
-    if (busiest < 0.5 || busiest < *used->dram * 2) return {};
+    if (busiest < 0.5 || busiest < *used->dram * 2 || no_reuse::from_shares(c)) return {};
     return Finding{Odds::very_likely, evidence::Scattered{busiest, *used->dram}, Fix::coalesce, c.excess()};
   }
   // The worst pattern wastes 31 of 32 bytes.
@@ -43,6 +43,23 @@ void gather(KernelCounts& counts) {
   }
 }
 
+std::optional<KernelProposal> from_loops(const CountedKernel& kernel) {
+  const auto site = worst_access(kernel.counts, [&](const AccessCounts& access) {
+    return interleaves_loops(access, kernel.counts) ? access.threads : 0;
+  });
+  // Data that are used again and again call for tiles instead.
+  if (kernel.c.on_gpu() || !site || site->access->requested() > kernel.counts.needed() * 2) return {};
+  const auto give_ranges = [](KernelCounts& counts) {
+    for (LineCounts& line : counts.lines) {
+      for (AccessCounts& access : line.accesses) {
+        if (interleaves_loops(access, counts)) access.sectors = access.threads;
+      }
+    }
+  };
+  const evidence::StridedAccess seen = {site->at, site->access->kind == AccessKind::store, 0, 0, false};
+  return KernelProposal{site->finding(seen, Fix::coalesce), give_ranges};
+}
+
 std::optional<KernelProposal> from_counts(const CountedKernel& kernel) {
   const KernelCounts& counts = kernel.counts;
   // A CPU runs a work item's loop before its neighbour's, so there the warps tell only of accesses outside
@@ -63,6 +80,6 @@ std::optional<KernelProposal> from_counts(const CountedKernel& kernel) {
 
 }  // namespace
 
-Rules rules() { return Rules(from_number, from_counts); }
+Rules rules() { return Rules(from_number, from_loops, from_counts); }
 
 }  // namespace headroom::causes::uncoalesced

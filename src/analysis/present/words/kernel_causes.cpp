@@ -17,10 +17,17 @@ class KernelWords {
 
   Words operator()(const evidence::StridedAccess& seen) const {
     const std::string what = accesses(seen.at, seen.stores ? "stores to" : "loads from");
+    if (seen.sectors == 0) {
+      return {fmt::format("Each work item's {} step over its neighbours' elements. That suits a GPU, but a "
+                          "CPU runs one item's loop to its end, and so uses little of each cache line.{}",
+                          what, gain(seen.at)),
+              "Launch groups of one work item, and time it again.",
+              "Give each work item one unbroken range of the array."};
+    }
     if (seen.sparse) {
       return {fmt::format("The {} use only {} of the memory that they bring in.{}", what,
                           percent(seen.least / seen.sectors), gain(seen.at)),
-              "",
+              r_.terms.count_sectors,
               "Pack the elements that are used side by side: an array for each field, not one of structs."};
     }
     return {
@@ -44,17 +51,24 @@ class KernelWords {
 
   Words operator()(const evidence::Rereads& seen) const {
     const char* confirm = "Compute two results in each thread, and time it again.";
-    if (seen.shared) {
-      return {fmt::format("The kernel loads each value from {} memory anew for every use: {:.2g} operations "
-                          "for each load.{}",
-                          shared(), seen.operations, gain(seen.at)),
-              confirm,
-              "Have each thread compute a small tile of results, such as 8x8, from values that it keeps in "
-              "registers."};
+    const char* in_registers =
+        "Have each thread compute a small tile of results, such as 8x8, from values that it keeps in "
+        "registers.";
+    if (seen.times == 0) {
+      return {
+          "The load units are the busiest part, at about one turn for each instruction: the kernel does "
+          "little work with each value that it loads.",
+          confirm, in_registers};
     }
-    return {fmt::format("The kernel loads each byte of its input {} times, with {:.2g} operations for each "
-                        "load.{}",
-                        grouped_digits(std::round(seen.times)), seen.operations, gain(seen.at)),
+    const std::string work =
+        seen.operations >= 0.1 ? fmt::format(", and does {:.2g} FLOP for each load", seen.operations) : "";
+    if (seen.shared) {
+      return {fmt::format("The kernel loads each value from {} memory anew for every use{}.{}", shared(),
+                          work, gain(seen.at)),
+              confirm, in_registers};
+    }
+    return {fmt::format("The kernel loads each byte of its input {} times{}.{}",
+                        grouped_digits(std::round(seen.times)), work, gain(seen.at)),
             confirm,
             r_.on_gpu()
                 ? fmt::format("Load a tile into {} memory once for the whole {}, and have each thread "
@@ -87,8 +101,8 @@ class KernelWords {
                     accesses(seen.at, "atomics on"), gain(seen.at)),
         confirm,
         fmt::format("Sum within each {0} first, in registers and {1} memory, and add to each address once "
-                    "for the {0}.",
-                    block(), shared())};
+                    "for the {0}. Launch a few {0}s for each {2}, and let each loop over its share.",
+                    block(), shared(), r_.on_gpu() ? r_.terms.unit : "core")};
   }
 
   Words operator()(const evidence::LowOccupancy& seen) const {

@@ -147,6 +147,12 @@ Words say(const Throttling& e, const Reader& r, bool shown) {
         "`{} -q -d POWER,TEMPERATURE` shows which limit it met. Check the power supply, its cables and the "
         "cooling.",
         nvidia_smi(r));
+  } else if (const auto& reasons = r.state.throttle_reasons;
+             !e.limit_lowered && std::count(reasons.begin(), reasons.end(), "power-cap") == 0) {
+    words.fix = fmt::format(
+        "The board's own policy sets this limit. Check its power supply and its cooling, which `{} -q -d "
+        "POWER,TEMPERATURE` shows.",
+        nvidia_smi(r));
   } else if (e.limit_lowered) {
     const Words lowered = say(LoweredPowerLimit{}, r, shown);
     words.message += " " + lowered.message;

@@ -3,6 +3,7 @@
 #include "machine/backends/cuda/runtime.hpp"
 #include "machine/backends/managed_limit.hpp"
 #include "machine/backends/pageable_buffer.hpp"
+#include "machine/system/resources.hpp"
 
 namespace headroom::cuda {
 namespace {
@@ -78,10 +79,13 @@ std::unique_ptr<Buffer> Allocator::managed(std::size_t bytes) {
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "read the free memory");
-  const Bytes limit = managed_limit(Bytes(static_cast<double>(free)), Bytes(static_cast<double>(total)));
+  const auto of_system =
+      attribute(cudaDevAttrIntegrated, device_) != 0 ? std::optional(available_memory()) : std::nullopt;
+  const Bytes own(static_cast<double>(free));
+  const Bytes limit = managed_limit(own, Bytes(static_cast<double>(total)), of_system);
   if (Bytes(static_cast<double>(managed_in_use_ + bytes)) > limit) {
     throw Unsupported(fmt::format("with {} of the device's memory free, managed memory is limited to {}",
-                                  binary_text(Bytes(static_cast<double>(free))), binary_text(limit)));
+                                  binary_text(of_system.value_or(own)), binary_text(limit)));
   }
   void* memory = nullptr;
   check(cudaMallocManaged(&memory, bytes, cudaMemAttachGlobal), "allocate managed memory");
