@@ -7,6 +7,7 @@
 #include "headroom/error.hpp"
 #include "machine/collectors/counters.hpp"
 #include "machine/collectors/record_program.hpp"
+#include "machine/kernel/traced_launches.hpp"
 #include "machine/system/files.hpp"
 #include "machine/system/saved_files.hpp"
 
@@ -43,6 +44,7 @@ Answer run_program(const RunOptions& options) {
       {options.command, options.delay.value_or(Seconds(0)), options.duration, options.on_wait});
   add_stated_bytes(trace, options.judging);
   const std::atomic<bool> ended_early(!trace.facts.ending.empty());
+  if (!ended_early) count_opencl_kernels(trace);
   if (options.counters && ended_early)
     trace.facts.notes.emplace_back("No hardware counters were read, since the program ended early.");
   if (options.counters && !ended_early && !trace.work.empty()) {

@@ -121,6 +121,40 @@ def kernels():
     assert cl.clFinish(queue) == 0
 
 
+def streams():
+    """Passes over arrays of 4 Mi floats in several ways. The last two cannot be counted from a sample."""
+    source = b"""
+        #define ARGUMENTS global float* a, global float* b, global int* at, local float* sums, int n, int part
+        #define i get_global_id(0)
+        kernel void copy(ARGUMENTS) { b[i] = a[i]; }
+        kernel void update(ARGUMENTS) { a[i] += SCALE * b[i]; }
+        kernel void total(ARGUMENTS) {
+          float sum = 0;
+          for (size_t k = i; k < n; k += get_global_size(0)) sum += a[k];
+          sums[get_local_id(0)] = sum;
+          barrier(CLK_LOCAL_MEM_FENCE);
+          if (get_local_id(0) == 0) b[get_group_id(0)] = sums[0] + sums[15];
+        }
+        kernel void gather(ARGUMENTS) { b[i] = a[at[i]]; }
+        kernel void shrinking(ARGUMENTS) { if (i < part) b[i] = a[i]; }"""
+    program = create(cl.clCreateProgramWithSource, context, 1, byref(ctypes.c_char_p(source)), None)
+    assert cl.clBuildProgram(program, 0, None, b"-DSCALE=0.5f", None, None) == 0
+    n, queue = 4 << 20, new_queue()
+    zeros = ctypes.create_string_buffer(4 * n)
+    buffers = [create(cl.clCreateBuffer, context, c_uint64(33), c_size_t(4 * n), zeros) for _ in range(3)]
+    for name in b"copy", b"update", b"total", b"gather", b"shrinking":
+        kernel = create(cl.clCreateKernel, program, name)
+        items, group = (32, byref(c_size_t(16))) if name == b"total" else (n, None)
+        for step in range(1, 5):
+            numbers = ctypes.c_int(n), ctypes.c_int(n // step)
+            for index, value in enumerate([*buffers, None, *numbers]):
+                size, given = (64, None) if value is None else (ctypes.sizeof(value), byref(value))
+                assert cl.clSetKernelArg(kernel, index, c_size_t(size), given) == 0
+            whole = byref(c_size_t(items))
+            assert cl.clEnqueueNDRangeKernel(queue, kernel, 1, None, whole, group, 0, None, None) == 0
+    assert cl.clFinish(queue) == 0
+
+
 def images():
     """Fills, copies and maps an image of 16 x 16 pixels of 4 bytes."""
     rgba_bytes = (ctypes.c_uint * 2)(0x10B5, 0x10DA)

@@ -160,6 +160,25 @@ class Collecting(RunTest):
             self.assertEqual(mebibytes, {"by_const": (3, 5), "by_flag": (5, 6), "twice": (2, 4)})
             self.assertEqual(self.document("explain", "trace.json")["verdicts"], first["verdicts"])
 
+    def test_kernels_are_counted_and_judged(self):
+        profile = json.loads(self.profile.read_text())
+        profile["devices"][0].update(peak_bytes_per_second=500e9, compute_units=2)
+        self.profile.write_text(json.dumps(profile))
+        answer = self.trace(*PROGRAM, "streams", options=["--trace", "trace.json"])
+        notes = " ".join(answer["notes"])
+        if "Oclgrind is not installed" in notes or "without Oclgrind" in notes or "ran out" in notes:
+            self.skipTest(notes)
+        verdicts = {verdict["label"].split()[0]: verdict for verdict in answer["verdicts"]}
+        array = 16 * 2**20
+        for name, arrays, flops in ("copy", 2, 0), ("update", 3, array / 2), ("total", 1, array / 4):
+            with self.subTest(name):
+                self.assertEqual(verdicts[name]["verdict"], "headroom")
+                self.assertAlmostEqual(verdicts[name]["bytes"] / array, arrays, 2)
+                self.assertAlmostEqual(verdicts[name].get("flops", 0), flops, delta=flops / 100)
+        self.assertRegex(notes, "The work of (gather, shrinking|shrinking, gather) was not counted")
+        jsonschema.validate(json.loads((self.folder / "trace.json").read_text()), SCHEMA)
+        self.assertEqual(self.document("explain", "trace.json")["verdicts"], answer["verdicts"])
+
     def test_a_window_leaves_out_the_rest(self):
         child = self.start("two_phases", "--duration", "1ms")
         child.communicate(timeout=60)

@@ -204,6 +204,9 @@ class Fields {
 /// Refuses an object whose "version" this release cannot read. `format` is what the message calls its format.
 void require_version(const Json& object, int current, const std::string& origin, const char* format);
 
+/// Under "counts", where there are any.
+void counts_field(Fields& field, std::shared_ptr<const KernelCounts>& counts);
+
 // The types that more than one file nests.
 void map_fields(Fields& field, DeviceSpec& spec);
 void map_fields(Fields& field, DeviceState& state);

@@ -86,6 +86,12 @@ void map_fields(Fields& field, KernelCounts& counts) {
   field("lines", counts.lines);
 }
 
+void counts_field(Fields& field, std::shared_ptr<const KernelCounts>& counts) {
+  std::optional<KernelCounts> copy = counts ? std::optional(*counts) : std::nullopt;
+  field.when_set("counts", copy);
+  if (copy && !counts) counts = std::make_shared<const KernelCounts>(std::move(*copy));
+}
+
 void map_fields(Fields& field, KernelSummary& kernel) {
   field("name", kernel.name);
   field("arguments", kernel.arguments);
@@ -94,9 +100,7 @@ void map_fields(Fields& field, KernelSummary& kernel) {
   field("latency_bound_below_elements", kernel.latency_bound_below);
   field("sweep", kernel.sweep);
   field("shapes", kernel.shapes);
-  std::optional<KernelCounts> counts = kernel.counts ? std::optional(*kernel.counts) : std::nullopt;
-  field.when_set("counts", counts);
-  if (counts && !kernel.counts) kernel.counts = std::make_shared<const KernelCounts>(std::move(*counts));
+  counts_field(field, kernel.counts);
   field.when_set("findings", kernel.findings);
   field.when_set("notes", kernel.notes);
 }

@@ -44,6 +44,7 @@ void map_fields(Fields& field, KernelTraffic& traffic) {
   field.when_set("compute_share", traffic.compute_share);
   field.when_set("most_bytes", traffic.most_bytes);
   field.check("most_bytes", traffic.most_bytes.value_or(traffic.bytes) >= traffic.bytes, "is under bytes");
+  counts_field(field, traffic.counts);
 }
 
 void map_fields(Fields& field, SavedTrace& saved) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -179,6 +180,9 @@ struct TracedSpan {
   Nanos duration() const { return end - start; }
 };
 
+struct KernelCounts;
+struct RecordedLaunch;
+
 /// All that one launch of a kernel moves, as the user stated it, as hardware counters read it, or as its
 /// buffers bound it.
 struct KernelTraffic {
@@ -193,6 +197,9 @@ struct KernelTraffic {
   std::optional<double> compute_share;
   /// Set where `bytes` is the size of its buffers. Those that it may both read and write count twice here.
   std::optional<Bytes> most_bytes;
+  /// An OpenCL kernel's first launch and a later one that differs, until they have been counted.
+  std::vector<std::shared_ptr<const RecordedLaunch>> launches = {};
+  std::shared_ptr<const KernelCounts> counts = {};
 
   bool stated() const { return !counted && !most_bytes; }
 };

@@ -42,6 +42,9 @@ struct Header {
 /// A multiple of every page size.
 constexpr std::size_t header_size = 65536;
 
+/// Smaller ones leave a kernel's time to fixed cost, and are not worth measuring the memory for.
+constexpr std::uint64_t least_judged_buffers = 1 << 20;
+
 enum class Kind : std::uint8_t {
   end,
   text,     ///< Defines `name`: its `amount` bytes fill the records that follow.
@@ -56,6 +59,9 @@ enum class Kind : std::uint8_t {
   /// A kernel of `amount` blocks of `extra` is launched with buffers of `start` bytes, and can move `end` at
   /// most.
   buffers,
+  /// Of the launch in the next `buffers`. `detail` is a LaunchPart, `name` its text, `amount` an argument's
+  /// bytes, and `lane` the first argument with the same buffer.
+  launch_part,
 };
 
 struct Record {

@@ -9,9 +9,11 @@
 #include <map>
 #include <memory>
 #include <tuple>
+#include <utility>
 
 #include "analysis/ingest/link_timeline.hpp"
 #include "analysis/model/gathering.hpp"
+#include "analysis/model/recorded_launch.hpp"
 #include "analysis/model/text.hpp"
 #include "machine/collectors/spool_format.hpp"
 
@@ -45,14 +47,16 @@ class LaunchBuffers {
       known->second.bytes = Bytes(0);
     } else {
       known->second.most_bytes = std::max(known->second.most_bytes, buffers.most_bytes);
+      auto& kept = known->second.launches;
+      if (kept.size() > 1 && !buffers.launches.empty()) kept.pop_back();
+      kept.insert(kept.end(), buffers.launches.begin(), buffers.launches.end());
     }
   }
 
-  /// Smaller ones leave a kernel's time to fixed cost, and are not worth measuring the memory for.
   std::vector<KernelTraffic> large() const {
     std::vector<KernelTraffic> found;
     for (const auto& [key, buffers] : launches_) {
-      if (buffers.bytes >= mebibytes(1)) found.push_back(buffers);
+      if (buffers.bytes >= Bytes(spool::least_judged_buffers)) found.push_back(buffers);
     }
     return found;
   }
@@ -111,6 +115,7 @@ class SpoolReader {
     if (record.kind == Kind::span && is_valid<SpanKind>(record.detail)) add_span(record);
     if (record.kind == Kind::text) add_text(record);
     if (record.kind == Kind::buffers) add_buffers(record);
+    if (record.kind == Kind::launch_part) add_launch_part(record);
     if (record.kind == Kind::device) device_records_[record.device] = record;
     if (record.kind == Kind::returned_download) returned_.push_back(base_ + record.correlation);
     if (record.kind == Kind::event)
@@ -132,7 +137,21 @@ class SpoolReader {
     buffers.blocks = static_cast<double>(record.amount);
     buffers.block = record.extra;
     buffers.most_bytes = Bytes(static_cast<double>(record.end));
+    if (launch_) buffers.launches.push_back(std::exchange(launch_, nullptr));
     buffers_.add(std::move(buffers));
+  }
+
+  void add_launch_part(const Record& record) {
+    const auto part = static_cast<LaunchPart>(record.detail);
+    const std::string& text = texts_[record.name];
+    if (part == LaunchPart::range && text.size() == sizeof(LaunchRange)) {
+      launch_ = std::make_shared<RecordedLaunch>();
+      text.copy(reinterpret_cast<char*>(&launch_->range), text.size());
+    }
+    if (!launch_) return;
+    if (part == LaunchPart::options) launch_->options += text;
+    if (part == LaunchPart::source) launch_->source += text;
+    if (part > LaunchPart::source) launch_->arguments.push_back({part, text, record.amount, record.lane});
   }
 
   std::uint32_t correlation(const Record& record) {
@@ -241,6 +260,7 @@ class SpoolReader {
   std::map<std::tuple<std::uint32_t, std::uint8_t, bool, std::uint32_t>, std::uint32_t> call_types_;
   std::vector<std::uint32_t> returned_;
   std::vector<EventUse> event_uses_;
+  std::shared_ptr<RecordedLaunch> launch_;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "analysis/judge/program/collectives.hpp"
 #include "analysis/judge/program/kernel_names.hpp"
 #include "analysis/judge/program/ranges.hpp"
+#include "analysis/model/kernel_counts.hpp"
 #include "analysis/model/statistics.hpp"
 #include "analysis/model/text.hpp"
 #include "analysis/model/workload.hpp"
@@ -102,7 +103,8 @@ std::vector<Tally> tally(const Timeline& trace, const Operators& operators, cons
 
 void add_traffic(Observation& seen, const KernelTraffic& traffic) {
   seen.op = traffic.op;
-  seen.bytes = traffic.bytes;
+  seen.bytes = traffic.counts ? traffic.counts->needed() : traffic.bytes;
+  seen.counts = traffic.counts;
   if (!traffic.counted) return;
   seen.utilisation.emplace();
   seen.utilisation->dram = traffic.dram_share;
@@ -119,7 +121,7 @@ Group judged_group(const Tally& tally, const Timeline& trace, const DeviceProfil
   const KernelTraffic* traffic =
       type.kind == WorkKind::kernel ? traffic_of(trace.facts, type, amount) : nullptr;
   std::optional<BufferBound> buffers;
-  if (traffic != nullptr && traffic->most_bytes) {
+  if (traffic != nullptr && traffic->most_bytes && !traffic->counts) {
     if (const auto bound = bound_by_buffers(seen, *traffic, trace.facts, device)) buffers.emplace(*bound);
     if (!buffers || buffers->use != BufferUse::one_pass) traffic = nullptr;
   }

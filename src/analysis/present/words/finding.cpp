@@ -16,6 +16,7 @@ struct EvidenceWords {
   const Reader& reader;
 
   Words operator()(const evidence::OfState& seen) const { return words_for(seen, reader, finding.shown()); }
+  Words operator()(const evidence::OfKernel& seen) const { return words_for(seen, reader, finding.shown()); }
   Words operator()(const evidence::OfTimeline& seen) const { return words_for(seen, reader, finding.place); }
   template <class Seen>
   Words operator()(const Seen& seen) const {

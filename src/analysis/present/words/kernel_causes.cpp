@@ -12,8 +12,8 @@ namespace {
 
 class KernelWords {
  public:
-  explicit KernelWords(const Reader& reader)
-      : r_(reader), opencl_(reader.toolkit == Toolkit::opencl || !reader.has_cuda()) {}
+  KernelWords(const Reader& reader, bool shown)
+      : r_(reader), opencl_(reader.toolkit == Toolkit::opencl || !reader.has_cuda()), shown_(shown) {}
 
   Words operator()(const evidence::StridedAccess& seen) const {
     const std::string what = accesses(seen.at, seen.stores ? "stores to" : "loads from");
@@ -170,25 +170,27 @@ class KernelWords {
     return fmt::format("{} {}", how, at.array.empty() ? "global memory" : "`" + at.array + "`");
   }
 
-  static std::string gain(const evidence::InKernel& at) {
+  std::string gain(const evidence::InKernel& at) const {
     std::vector<std::string> lines;
     lines.reserve(at.other_lines.size());
     for (const int line : at.other_lines) lines.push_back(std::to_string(line));
     const std::string also = lines.empty() ? ""
                                            : fmt::format(" The same holds at line{} {}.",
                                                          lines.size() > 1 ? "s" : "", with_and(lines));
-    return at.gain > 1 ? fmt::format("{} The fix should make it about {} as fast.", also, times_text(at.gain))
-                       : also;
+    if (at.gain <= 1) return also;
+    return shown_ ? fmt::format("{} The fix should make it about {} as fast.", also, times_text(at.gain))
+                  : fmt::format("{} The fix may make it {} as fast, or more.", also, times_text(at.gain));
   }
 
   const Reader& r_;
   bool opencl_;
+  bool shown_;
 };
 
 }  // namespace
 
-Words words_for(const evidence::OfKernel& seen, const Reader& reader) {
-  return std::visit(KernelWords(reader), seen);
+Words words_for(const evidence::OfKernel& seen, const Reader& reader, bool shown) {
+  return std::visit(KernelWords(reader, shown), seen);
 }
 
 }  // namespace headroom

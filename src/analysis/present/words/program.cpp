@@ -204,6 +204,13 @@ void add_groups(const ProgramJudgement& judged, Answer& answer) {
         fmt::format("The {} costliest groups are listed. The findings cover the other {:.0f} operations too.",
                     judged.groups.size(), run.operations - listed));
   }
+  const auto was_counted = [](const program::Group& group) { return group.judged.seen.counts != nullptr; };
+  if (std::any_of(judged.groups.begin(), judged.groups.end(), was_counted)) {
+    answer.notes.emplace_back(
+        "Kernels' bytes and arithmetic were counted by Oclgrind in a sample of their work-groups. Where "
+        "groups "
+        "share data, the bytes are a bound. Lines are those of the source as the program passed it.");
+  }
   const auto by_buffers = [](const program::Group& group) { return group.buffers && group.has_traffic; };
   if (std::any_of(judged.groups.begin(), judged.groups.end(), by_buffers)) {
     answer.notes.emplace_back(

@@ -76,7 +76,7 @@ Words words_for(const evidence::OfNumber& seen, const Reader& reader);
 Words words_for(const evidence::OfProduct& seen, const Reader& reader);
 Words words_for(const evidence::OfModel& seen, const Reader& reader);
 Words words_for(const evidence::OfOperators& seen, const Reader& reader);
-Words words_for(const evidence::OfKernel& seen, const Reader& reader);
+Words words_for(const evidence::OfKernel& seen, const Reader& reader, bool shown);
 Words words_for(const evidence::OfRanks& seen, const Reader& reader);
 Words words_for(const evidence::OfLinks& seen, const Reader& reader);
 Words words_for(const evidence::OfSeries& seen, const Reader& reader);

@@ -13,6 +13,7 @@ struct Command {
   std::string_view name;
   std::size_t block = 0;
   cl_kernel kernel = nullptr;
+  LaunchRange range = {};
 };
 
 inline RecentCopies& recent_downloads() {
@@ -61,7 +62,11 @@ cl_int record(const char* function, cl_command_queue queue, cl_bool blocking, Co
   work.name = recorder.writer().intern(command.name);
   work.amount = command.amount;
   work.extra = static_cast<std::uint32_t>(command.block);
-  if (command.kernel != nullptr) recorder.add_buffers(command.kernel, work);
+  if (command.kernel != nullptr) {
+    recorder.with_arguments([&](KernelArguments& arguments) {
+      arguments.add_launch(command.kernel, work, command.range, recorder.writer());
+    });
+  }
   if (command.host != nullptr) work.host_memory = static_cast<std::uint8_t>(recorder.memory_at(command.host));
   RecentCopies& downloads = recent_downloads();
   if (command.kind == WorkKind::d2h) downloads.wrote(command.host, command.amount);

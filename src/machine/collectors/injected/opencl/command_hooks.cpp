@@ -18,7 +18,8 @@ cl_int record_marker(cl_command_queue queue, CommandEvents events, Enqueue enque
 }
 
 /// Without a group size the driver chooses one, and each work item may be a group of its own.
-Command launch(cl_kernel kernel, cl_uint dimensions, const size_t* global, const size_t* local) {
+Command launch(cl_kernel kernel, cl_uint dimensions, const size_t* offset, const size_t* global,
+               const size_t* local) {
   thread_local std::array<char, 1024> name;
   if (driver().clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size(), name.data(), nullptr) !=
       CL_SUCCESS) {
@@ -26,10 +27,15 @@ Command launch(cl_kernel kernel, cl_uint dimensions, const size_t* global, const
   }
   Command command{WorkKind::kernel, global != nullptr ? 1U : 0U, nullptr, name.data(),
                   local != nullptr ? 1U : 0U};
+  if (local != nullptr) command.range.group = {1, 1, 1};
   for (cl_uint axis = 0; global != nullptr && axis < dimensions; ++axis) {
     const size_t group = local != nullptr && local[axis] > 0 ? local[axis] : 1;
     command.amount *= (global[axis] + group - 1) / group;
     command.block *= group;
+    if (axis >= command.range.items.size()) continue;
+    command.range.offset[axis] = offset != nullptr ? offset[axis] : 0;
+    command.range.items[axis] = std::max<size_t>(1, global[axis]);
+    command.range.group[axis] = local != nullptr ? group : 0;
   }
   command.kernel = kernel;
   return command;
@@ -64,7 +70,7 @@ cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint waits, co
   return record(
       __func__, queue, CL_FALSE, {waits, after, event},
       [&](cl_event* ours) { return driver().clEnqueueTask(queue, kernel, waits, after, ours); },
-      [&] { return launch(kernel, 1, &one, &one); });
+      [&] { return launch(kernel, 1, nullptr, &one, &one); });
 }
 
 void* clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
@@ -96,7 +102,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                                            ours);
   };
   return record(__func__, queue, CL_FALSE, {waits, after, event}, enqueue,
-                [&] { return launch(kernel, dimensions, global, local); });
+                [&] { return launch(kernel, dimensions, offset, global, local); });
 }
 
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,

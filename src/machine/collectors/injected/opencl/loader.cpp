@@ -29,7 +29,7 @@
   X(clCreateImage3D) X(clSetKernelArg) X(clSetKernelArgSVMPointer) HEADROOM_HOOKED_FROM_3_0(X)
 #define HEADROOM_USED_FUNCTIONS(X)                                                                           \
   X(clGetDeviceInfo) X(clGetEventInfo) X(clGetImageInfo) X(clGetKernelInfo) X(clGetKernelArgInfo)            \
-  X(clGetMemObjectInfo) X(clGetProgramInfo) X(clReleaseEvent) X(clRetainEvent)
+  X(clGetMemObjectInfo) X(clGetProgramInfo) X(clGetProgramBuildInfo) X(clReleaseEvent) X(clRetainEvent)
 // clang-format on
 
 namespace headroom::spool {

@@ -63,11 +63,8 @@ CallKind creation_kind(cl_mem_flags flags) {
 /// Tells a second build of the same source, options and devices from a first. 0 for a binary.
 std::uint32_t build_hash(cl_program program, cl_uint count, const cl_device_id* devices,
                          const char* options) {
-  std::size_t size = 0;
-  if (driver().clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, nullptr, &size) != CL_SUCCESS || size <= 1)
-    return 0;
-  std::string built(size, '\0');
-  driver().clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, built.data(), nullptr);
+  std::string built = source_of(program);
+  if (built.empty()) return 0;
   if (options != nullptr) built += options;
   cl_device_id only_device = nullptr;
   if (devices == nullptr)

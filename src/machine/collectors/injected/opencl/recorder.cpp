@@ -200,17 +200,6 @@ void Recorder::finish() {
   set_pending(0);
 }
 
-void Recorder::add_buffers(cl_kernel kernel, const Record& work) {
-  const Lock lock(mutex_);
-  const auto bytes = arguments_.new_launch(kernel, work.name, work.amount, work.extra);
-  if (!bytes) return;
-  Record record = work;
-  record.kind = Kind::buffers;
-  record.start = static_cast<Nanos>(bytes->once);
-  record.end = static_cast<Nanos>(bytes->most);
-  writer_.write(record);
-}
-
 void Recorder::add_mapping(const void* address, std::size_t bytes) {
   const Lock lock(mutex_);
   mappings_[static_cast<const char*>(address)] = bytes;

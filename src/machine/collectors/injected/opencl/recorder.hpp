@@ -51,8 +51,6 @@ class Recorder {
     const std::lock_guard<std::recursive_mutex> lock(mutex_);
     change(arguments_);
   }
-  /// Records the size of what a kernel is being launched with.
-  void add_buffers(cl_kernel kernel, const Record& work);
 
   /// Drivers pin the memory of a mapped buffer, which is OpenCL's way to get pinned memory.
   void add_mapping(const void* address, std::size_t bytes);
