@@ -127,6 +127,16 @@ std::vector<model::Finding> counted_causes(const Judgement& c) {
   return findings;
 }
 
+/// Whether the counts have answered a guess from the time alone, one way or the other.
+bool is_settled(const model::Finding& guess, const Judgement& c) {
+  if (guess.cause == Cause::tensor_cores_idle)
+    return precision_of(c.seen).tensor || !c.expected->bound_by_arithmetic;
+  if (guess.cause == Cause::block_dispatch) return guess.odds < Odds::very_likely;
+  // Its advice is to tile, which `no-reuse` gives where the loads call for it. A CPU may lack vectors too.
+  if (guess.cause == Cause::slow_arithmetic) return c.on_gpu() && c.cost->knows_units();
+  return c.cost->knows_units() && (guess.cause == Cause::uncoalesced || guess.cause == Cause::low_occupancy);
+}
+
 }  // namespace
 
 void expect_counted(Judgement& c, const Expectation& traffic) {
@@ -146,15 +156,16 @@ void expect_counted(Judgement& c, const Expectation& traffic) {
 
   const auto useful = c.given.flops ? std::nullopt : c.cost->useful_work(meant);
   TimeRange& work = c.expected->work;
-  if (!useful || useful->high <= work.high * 1.01) return;
-  if (useful->middle() > work.middle()) {
-    c.expected->bound_by_arithmetic = true;
-    c.expected->from_cache = false;
-    c.expected->basis = Basis::estimated;
-    c.expected->grounds = Grounds::instruction_rate;
-    // The compiler merges some of the instructions that were counted.
-    work = {std::max(work.low, std::min(useful->low, c.cost->working())), useful->high};
-  }
+  // The range of a kernel that its FLOPs bind already allows for some other instructions.
+  if (!useful || useful->middle() <= work.middle() ||
+      useful->high <= work.high * (c.expected->bound_by_arithmetic ? 1.5 : 1))
+    return;
+  c.expected->bound_by_arithmetic = true;
+  c.expected->from_cache = false;
+  c.expected->basis = Basis::estimated;
+  c.expected->grounds = Grounds::instruction_rate;
+  // The compiler merges some of the instructions that were counted.
+  work = {std::max(work.low, std::min(useful->low, c.cost->working())), useful->high};
 }
 
 void add_counted_causes(Judgement& c) {
@@ -169,12 +180,10 @@ void add_counted_causes(Judgement& c) {
   const bool explained = !counted.empty();
   const bool leaves_units_idle = c.seen.counts->threads < c.cost->units() * 512;
   for (model::Finding& guess : c.findings) {
-    const bool counted_instead =
-        c.cost->knows_units() && (guess.cause == Cause::uncoalesced || guess.cause == Cause::low_occupancy);
     const bool goes_first = guess.cause == Cause::small_grid && leaves_units_idle;
     const bool same_fix = regroups_threads && !goes_first &&
                           (guess.cause == Cause::block_dispatch || guess.cause == Cause::small_grid);
-    if (counted_instead || same_fix || (explained && guess.odds < Odds::very_likely)) continue;
+    if (is_settled(guess, c) || same_fix || (explained && guess.odds < Odds::very_likely)) continue;
     counted.insert(goes_first ? counted.begin() : counted.end(), std::move(guess));
   }
   c.findings = std::move(counted);

@@ -23,13 +23,14 @@ constexpr double slice_addresses = 256;
 // Recalled.
 constexpr double dependent_instruction = 4;
 constexpr double barrier_wait = 80;  ///< For the slowest warp's round trip through shared memory.
+constexpr double replay_latency = 2;
 constexpr double loads_in_flight = 4;
 constexpr double usual_resident_warps = 32;
 
 // In instructions: a special function has an eighth of the lanes, and a division takes a sequence.
 constexpr double least_special = 8;
-constexpr double usual_special = 16;
-constexpr double flops_in_special_fp64 = 20;
+constexpr double usual_special = 12;
+constexpr double flops_in_special_fp64 = 12;
 
 // In cycles of a CPU's core, recalled.
 constexpr double locked_operation = 20;
@@ -44,6 +45,11 @@ double spill_requests(const KernelCounts& counts) {
                           ? counts.total(&LineCounts::instructions) / counts.code_instructions
                           : counts.warps();
   return counts.resources.spills.value() / 4 * runs;
+}
+
+/// A back end may or may not have counted the sequence that a special function becomes.
+double slots_of(const LineCounts& line) {
+  return std::max(line.thread_instructions, line.special * usual_special);
 }
 
 double lanes_of(const AccessCounts& access) {
@@ -63,6 +69,8 @@ bool has_stray_doubles(const KernelCounts& counts) {
 
 void narrow_doubles(KernelCounts& counts) {
   for (LineCounts& line : counts.lines) {
+    // Most of these are conversions, which go altogether.
+    line.special -= std::min(line.special, line.special_fp64);
     line.special_fp64 = 0;
     const auto doubles = line.flops.find({DataType::fp64});
     if (doubles == line.flops.end()) continue;
@@ -72,6 +80,10 @@ void narrow_doubles(KernelCounts& counts) {
 }
 
 bool splits_warps(const LineCounts& line) { return line.divergent > line.branches * 0.2; }
+
+bool only_picks_threads(const LineCounts& line) {
+  return splits_warps(line) && line.all_flops() == Flops(0) && line.accesses.empty() && line.special > 0;
+}
 
 bool interleaves_loops(const AccessCounts& access, const KernelCounts& counts) {
   const bool side_by_side = access.sectors < access.least_sectors * 1.5 &&
@@ -177,8 +189,21 @@ double KernelCost::waiting_cycles(const KernelCounts& counts, double issued) con
   const double latency = l1_latency + (l2_latency - l1_latency) * std::max(past_l1, past_l2) +
                          (memory_latency - l2_latency) * past_l2;
   const double rounds = requests / std::clamp(requests / warps, 1.0, loads_in_flight);
-  const double lives = warps * block_turnover + rounds * latency + issued * dependent_instruction +
-                       counts.total(&LineCounts::barriers) * barrier_wait;
+  // A thread with many registers has several instructions under way.
+  const double overlapped = std::clamp(counts.resources.registers / 32.0, 1.0, dependent_instruction);
+  // Where barriers come as often as the accesses, the whole block waits out one warp's conflicts.
+  const double barriers = counts.total(&LineCounts::barriers);
+  const auto of_shared = [&](double AccessCounts::*count) {
+    return counts.total(Space::shared, AccessKind::load, count) +
+           counts.total(Space::shared, AccessKind::store, count);
+  };
+  const double held_up =
+      std::clamp(barriers / std::max(1.0, of_shared(&AccessCounts::requests)) * loads_in_flight, 1.0,
+                 std::max(1.0, counts.resources.block / double{warp_threads}));
+  const double replays = of_shared(&AccessCounts::passes) - of_shared(&AccessCounts::least_passes);
+  const double lives = warps * block_turnover + rounds * latency +
+                       issued * dependent_instruction / overlapped + barriers * barrier_wait +
+                       replays * replay_latency * held_up;
 
   const double blocks = counts.threads / std::max(counts.resources.block, 1);
   const auto held = occupancy_of(counts.resources, device_.spec);
@@ -195,8 +220,7 @@ KernelCost::Cycles KernelCost::on_gpu(const KernelCounts& counts) const {
   cycles[at(Part::load_unit)] = spills;
   cycles[at(Part::last_cache)] = spills / 2 * cache_line_bytes / sector_bytes;
   for (const LineCounts& line : counts.lines) {
-    issued +=
-        line.instructions * (1 + usual_special * line.special / std::max(1.0, line.thread_instructions));
+    issued += line.instructions * std::max(1.0, slots_of(line) / std::max(1.0, line.thread_instructions));
     for (const AccessCounts& access : line.accesses) add_gpu_access(access, cycles);
   }
   cycles[at(Part::issue)] = issued * warp_threads / (lanes_ / units_ / clock_);
@@ -207,11 +231,9 @@ KernelCost::Cycles KernelCost::on_gpu(const KernelCounts& counts) const {
 /// A core runs a group's work items one after another.
 KernelCost::Cycles KernelCost::on_cpu(const KernelCounts& counts) const {
   Cycles cycles = {};
-  // The driver may have run them in vectors, in which case the time taken corrects this.
-  cycles[at(Part::issue)] =
-      (counts.total(&LineCounts::thread_instructions) + counts.total(&LineCounts::special) * usual_special) /
-      instructions_a_cycle;
   for (const LineCounts& line : counts.lines) {
+    // The driver may have run them in vectors, in which case the time taken corrects this.
+    cycles[at(Part::issue)] += slots_of(line) / instructions_a_cycle;
     for (const AccessCounts& access : line.accesses) {
       if (access.space != Space::global) continue;
       cycles[at(Part::load_unit)] += access.threads;
@@ -257,10 +279,11 @@ std::optional<TimeRange> KernelCost::useful_work(const KernelCounts& counts) con
   double floating = 0;
   double special = 0;
   for (const LineCounts& line : counts.lines) {
+    if (only_picks_threads(line)) continue;
     useful += line.thread_instructions - (3 * line.branches + 2 * line.barriers) * warp_threads;
     for (const AccessCounts& access : line.accesses) useful -= 4 * access.threads;
     for (const auto& [precision, count] : line.flops) floating += precision.tensor ? 0 : count.value() / 2;
-    if (!splits_warps(line)) special += line.special;
+    special += line.special;
   }
   useful = std::max(useful, floating);
   // All but floats have half the lanes.

@@ -20,6 +20,8 @@ void narrow_doubles(KernelCounts& counts);
 
 /// A line at whose branches the warps often split.
 bool splits_warps(const LineCounts& line);
+/// Such a line that does nothing but choose the threads, by a remainder.
+bool only_picks_threads(const LineCounts& line);
 
 /// Neighbouring work items take neighbouring elements in each round of a long loop with no barrier. That
 /// suits a GPU, but a CPU runs one item's loop to its end, and so strides.

@@ -14,8 +14,11 @@ double share_needed(const LineCounts& line, double full) {
 
 void regroup(KernelCounts& counts, double full) {
   for (LineCounts& line : counts.lines) {
-    // A remainder in the condition is what picks the threads, and a range needs none.
-    if (splits_warps(line) && line.all_flops() == Flops(0)) line.special = 0;
+    // A range of threads is picked by a comparison and a branch.
+    if (only_picks_threads(line)) {
+      line.special = 0;
+      line.thread_instructions = std::min(line.thread_instructions, line.branches * 3 * full);
+    }
     const double share = share_needed(line, full);
     line.instructions *= share;
     for (AccessCounts& access : line.accesses) {

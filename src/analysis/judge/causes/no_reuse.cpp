@@ -9,6 +9,8 @@ namespace {
 
 /// A thread's tile of 8 x 8 results does 128 operations for 16 loads.
 constexpr double tiled_operations = 8;
+/// Tensor cores need about this many times more for each load.
+constexpr double tensor_speedup = 16;
 constexpr double fewest_rereads = 4;
 
 double loads_of(const KernelCounts& counts, Space space) {
@@ -44,9 +46,12 @@ std::optional<KernelProposal> from_counts(const CountedKernel& kernel) {
   const double times = times_loaded(counts, space);
   const double loads = loads_of(counts, space);
   if (times < fewest_rereads || loads < counts.threads * fewest_rereads) return {};
-  Flops flops;
-  for (const LineCounts& line : counts.lines) flops += line.all_flops();
-  const double operations = flops.value() / loads;
+  double counted = 0;
+  double operations = 0;
+  for (const auto& [precision, flops] : counts.flops()) {
+    counted += flops.value() / loads;
+    operations += flops.value() / loads / (precision.tensor ? tensor_speedup : 1);
+  }
   // A table that is looked up in shared memory cannot move into registers.
   if (operations * 2 > tiled_operations || (shared && operations < 0.5)) return {};
   const auto site = worst_access(counts, [&](const AccessCounts& access) {
@@ -54,7 +59,7 @@ std::optional<KernelProposal> from_counts(const CountedKernel& kernel) {
   });
   if (!site) return {};
   const double share = std::max(1 / times, std::max(operations, 1.0) / tiled_operations);
-  return KernelProposal{site->finding(evidence::Rereads{site->at, shared, times, operations}, Fix::tile),
+  return KernelProposal{site->finding(evidence::Rereads{site->at, shared, times, counted}, Fix::tile),
                         [space, share](KernelCounts& mended) { tile(mended, space, share); }};
 }
 
