@@ -101,8 +101,7 @@ std::vector<model::Finding> counted_causes(const Judgement& c) {
   const Seconds floor = std::min(*c.time, c.expected->typical());
   const auto time_with = [&](KernelCounts counts, const causes::KernelProposal& fix) {
     fix.edit(counts);
-    return std::clamp(*c.time - (modelled - cost.time(counts)) * std::min(stretch, model_tolerance), floor,
-                      *c.time);
+    return std::clamp(*c.time - (modelled - cost.time(counts)) * stretch, floor, *c.time);
   };
 
   std::vector<model::Finding> findings;
@@ -131,7 +130,8 @@ std::vector<model::Finding> counted_causes(const Judgement& c) {
 bool is_settled(const model::Finding& guess, const Judgement& c) {
   if (guess.cause == Cause::tensor_cores_idle)
     return precision_of(c.seen).tensor || !c.expected->bound_by_arithmetic;
-  if (guess.cause == Cause::block_dispatch) return guess.odds < Odds::very_likely;
+  if (guess.cause == Cause::block_dispatch || guess.cause == Cause::write_allocate)
+    return guess.odds < Odds::very_likely;
   // Its advice is to tile, which `no-reuse` gives where the loads call for it. A CPU may lack vectors too.
   if (guess.cause == Cause::slow_arithmetic) return c.on_gpu() && c.cost->knows_units();
   return c.cost->knows_units() && (guess.cause == Cause::uncoalesced || guess.cause == Cause::low_occupancy);

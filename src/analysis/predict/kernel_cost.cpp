@@ -35,6 +35,7 @@ constexpr double flops_in_special_fp64 = 12;
 // In cycles of a CPU's core, recalled.
 constexpr double locked_operation = 20;
 constexpr double line_from_next_cache = 10;
+constexpr double conversion = 4;  ///< To or from a double.
 constexpr double instructions_a_cycle = 3;
 
 constexpr std::size_t at(Part part) { return static_cast<std::size_t>(part); }
@@ -231,16 +232,21 @@ KernelCost::Cycles KernelCost::on_gpu(const KernelCounts& counts) const {
 /// A core runs a group's work items one after another.
 KernelCost::Cycles KernelCost::on_cpu(const KernelCounts& counts) const {
   Cycles cycles = {};
+  if (has_stray_doubles(counts))
+    cycles[at(Part::issue)] = counts.flops()[{DataType::fp64}].value() * conversion;
   for (const LineCounts& line : counts.lines) {
     // The driver may have run them in vectors, in which case the time taken corrects this.
     cycles[at(Part::issue)] += slots_of(line) / instructions_a_cycle;
     for (const AccessCounts& access : line.accesses) {
       if (access.space != Space::global) continue;
       cycles[at(Part::load_unit)] += access.threads;
-      if (interleaves_loops(access, counts))
-        cycles[at(Part::last_cache)] += access.threads * line_from_next_cache;
-      if (access.threads <= counts.threads)
-        cycles[at(Part::last_cache)] += (access.sectors - access.least_sectors) * line_from_next_cache;
+      const bool outside_loops = access.threads <= counts.threads;
+      const bool line_for_each =
+          outside_loops ? access.sectors >= access.least_sectors * 4 : interleaves_loops(access, counts);
+      const double lines = line_for_each   ? access.threads
+                           : outside_loops ? access.sectors - access.least_sectors
+                                           : 0;
+      cycles[at(Part::last_cache)] += lines * line_from_next_cache;
       if (access.kind == AccessKind::atomic)
         cycles[at(Part::atomics)] +=
             std::max(access.on_one_address, access.threads / units_) * locked_operation;

@@ -178,8 +178,9 @@ class KernelWords {
                                            : fmt::format(" The same holds at line{} {}.",
                                                          lines.size() > 1 ? "s" : "", with_and(lines));
     if (at.gain <= 1) return also;
-    return shown_ ? fmt::format("{} The fix should make it about {} as fast.", also, times_text(at.gain))
-                  : fmt::format("{} The fix may make it {} as fast, or more.", also, times_text(at.gain));
+    return fmt::format("{} {} {} as fast.", also,
+                       shown_ ? "The fix should make it about" : "By a rough estimate, the fix makes it",
+                       times_text(at.gain));
   }
 
   const Reader& r_;
