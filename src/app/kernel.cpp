@@ -8,6 +8,7 @@
 #include "app/saved_profile.hpp"
 #include "machine/backends/inventory.hpp"
 #include "machine/kernel/benchmark_kernel.hpp"
+#include "machine/source/unit.hpp"
 #include "machine/system/examine.hpp"
 #include "machine/system/files.hpp"
 #include "machine/system/resources.hpp"
@@ -51,6 +52,8 @@ UserSource load_source(const KernelRequest& request) {
   if (contains(source.code, "include")) {
     source.include_folders.insert(source.include_folders.begin(),
                                   std::filesystem::absolute(request.file).parent_path());
+    for (std::string& folder : folders_beside({source.path, source.code}, source.include_folders))
+      source.include_folders.push_back(std::move(folder));
   }
   return source;
 }
@@ -186,8 +189,10 @@ void judge_kernels(const KernelRequest& request, const KernelWatch& watch) {
       }
       Plan plan = first_plan(text, *kernel, options);
       const MemoryRoom room{available_memory(), device->free_memory(), device->capabilities().max_allocation};
-      watch.on_answer(benchmark_kernel({*device, *queue, *kernel, watch}, std::move(plan), found.description,
-                                       room, add_compute_ceilings));
+      Answer answer = benchmark_kernel({*device, *queue, *kernel, watch}, std::move(plan), found.description,
+                                       room, add_compute_ceilings);
+      for (std::string& note : program->notes()) answer.notes.push_back(std::move(note));
+      watch.on_answer(answer);
     } catch (const InputError& error) {
       if (names.size() == 1) throw;
       watch.on_refusal(error.what());

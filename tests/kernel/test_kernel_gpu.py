@@ -43,6 +43,46 @@ class Cuda(KernelTest):
         file = self.write(f"__global__ void k(float* p, int n) {{ {INDEX} p[i] = 1; }}", "k.cu")
         self.assertIn("p[1000]", self.headroom("kernel", file, "--n", "1000", status=3).stderr)
 
+    def judged(self, body, *flags, parameters="const float* a, float* b, int n", **options):
+        file = self.write(
+            f"__global__ void k({parameters}) {{\n{INDEX} if (i >= n) return;\n{body}\n}}", "k.cu"
+        )
+        return self.document("kernel", file, "--n", "2^20", "--no-search", *flags, **options)
+
+    def test_counts_hold_where_a_warp_diverges_with_either_compiler(self):
+        loops = (
+            "for (int k = 0; k < 50; ++k) x = x * x + 0.1f;",
+            "for (int k = 0; k < 100; ++k) x = x * 0.3f + 0.2f;",
+        )
+        body = f"float x = a[i]; if (i & 1) {{ {loops[0]} }} else {{ {loops[1]} }} b[i] = x;"
+        for env in ({}, {"HEADROOM_NVCC": ""}):
+            lines = self.judged(body, env=env)["kernel"]["counts"]["lines"]
+            self.assertEqual(sum(line.get("flops", {}).get("fp32", 0) for line in lines), 150 * 2**20)
+            self.assertEqual(
+                sum(each["sectors"] for line in lines for each in line.get("accesses", [])), 2**18
+            )
+
+    def test_each_textbook_fault_comes_first(self):
+        answer = self.document("kernel", EXAMPLES / "faults.cu", "--n", "2^24", "--no-search")
+        first = {each["label"]: [one["id"] for one in each["findings"]][:1] for each in answer["verdicts"]}
+        expected = {
+            "copy_by_fours": [],
+            "copy_by_bytes": ["narrow-access"],
+            "every_eighth": ["uncoalesced"],
+            "sum_on_one_address": ["atomic-contention"],
+            "stray_double": ["wide-type"],
+            "polynomial": [],
+        }
+        self.assertEqual(first, expected)
+
+    def test_a_guess_that_overruns_shared_memory_is_never_launched(self):
+        body = "__shared__ float s[60]; s[i % 64] = a[i]; __syncthreads(); b[i] = s[0];"
+        self.assertEqual(self.judged(body, status=None)["verdicts"][0]["verdict"], "unknown")
+
+    def test_ptx_that_cannot_be_instrumented_falls_back_with_a_note(self):
+        answer = self.judged("if (a[i] < -1) free(malloc(n)), b[0] = (size_t)malloc(n); b[i] = 2 * a[i];")
+        self.assertIn("it calls malloc", " ".join(answer["notes"]))
+
 
 if __name__ == "__main__":
     main_needing_gpu()

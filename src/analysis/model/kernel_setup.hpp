@@ -49,6 +49,8 @@ enum class Unsuited {
   ignores_size,
   shared_overrun,
   wild_access,
+  misaligned,
+  assertion,
   reads_far_before,
   blocks_overlap,
   no_law,

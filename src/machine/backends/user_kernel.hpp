@@ -79,6 +79,8 @@ enum class CountEnd {
   too_long,        ///< It needs more effort than was allowed, or never ends.
   shared_overrun,  ///< It went outside its shared or local memory.
   wild_access,     ///< It used an address that is near no buffer.
+  misaligned,      ///< It used an address that is no multiple of the access's width.
+  assertion,       ///< It reached a trap or a failing assertion, as at a barrier for the whole grid.
 };
 
 struct CountOutcome {
@@ -137,6 +139,8 @@ class UserProgram {
   /// All its kernels as the compiler names them, such as "filters::blur<float>", in the file's order.
   virtual std::vector<std::string> kernel_names() const = 0;
   virtual std::unique_ptr<UserKernel> kernel(const std::string& name) = 0;
+  /// What the answer should say of how it was compiled.
+  virtual std::vector<std::string> notes() const { return {}; }
 };
 
 // Each compiles for the device of one of its back end's queues. A failure is an InputError made by

@@ -39,13 +39,7 @@ std::optional<std::string> find_collector(const std::string& executable, const S
 
 }  // namespace
 
-SpoolFolder::SpoolFolder() {
-  const std::string parent = own_variable("TMPDIR");
-  path_ = fs::absolute(fs::path(parent.empty() ? "/tmp" : parent) / "headroom-run-XXXXXX").string();
-  if (::mkdtemp(path_.data()) == nullptr) {
-    throw InputError(fmt::format("cannot make a folder for the trace in {}: {}; set TMPDIR to another",
-                                 fs::path(path_).parent_path().string(), std::strerror(errno)));
-  }
+SpoolFolder::SpoolFolder() : TemporaryFolder("the trace") {
   fs::create_directory(records());
   // Where there can be no socket, the folder serves alone.
   listener_ = spool::handover_socket();
@@ -90,8 +84,6 @@ std::vector<std::string> SpoolFolder::spools() {
 SpoolFolder::~SpoolFolder() {
   ::close(listener_);
   for (const int file : held_) ::close(file);
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
 }
 
 CollectorSetup set_up_collectors(const std::string& executable, const SpoolFolder& folder, Nanos from,

@@ -6,27 +6,25 @@
 #include <vector>
 
 #include "analysis/model/timeline.hpp"
+#include "machine/system/files.hpp"
 
 namespace headroom {
 
-/// A private temporary folder that goes away with its contents.
-class SpoolFolder {
+class SpoolFolder : public TemporaryFolder {
  public:
   SpoolFolder();
   SpoolFolder(const SpoolFolder&) = delete;
   SpoolFolder& operator=(const SpoolFolder&) = delete;
   ~SpoolFolder();
 
-  const std::string& path() const { return path_; }
   /// Where the collectors write, and nothing else does.
-  std::string records() const { return path_ + "/records"; }
+  std::string records() const { return path() + "/records"; }
   /// Holds open the spools that collectors have passed over since the last call. See spool_handover.hpp.
   void take_handovers();
   /// A path by which to read each spool, even if the program has deleted it.
   std::vector<std::string> spools();
 
  private:
-  std::string path_;
   int listener_ = -1;
   std::vector<int> held_;
 };

@@ -170,6 +170,8 @@ void Laboratory::require_finished(const Probe& probe) const {
   if (probe.outcome.end == CountEnd::too_long)
     throw CannotCount("even its smallest launch takes too long to count");
   if (probe.outcome.end == CountEnd::shared_overrun) throw setup::Misfit{setup::Unsuited::shared_overrun};
+  if (probe.outcome.end == CountEnd::misaligned) throw setup::Misfit{setup::Unsuited::misaligned};
+  if (probe.outcome.end == CountEnd::assertion) throw setup::Misfit{setup::Unsuited::assertion};
   if (rests_on_guesses(plan_)) throw setup::Misfit{setup::Unsuited::wild_access};
   throw CannotCount("it uses an address that lies in none of its arrays");
 }

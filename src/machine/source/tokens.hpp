@@ -14,6 +14,9 @@ using Tokens = std::vector<std::string_view>;
 /// Words and single marks. Comments vanish, and a literal becomes its opening quote.
 Tokens tokens_of(std::string_view code);
 
+/// Past the word, mark, literal or comment that starts at `at`.
+std::size_t end_of_token(std::string_view code, std::size_t at);
+
 bool is_name(std::string_view token);
 
 /// Such as `__launch_bounds__`.

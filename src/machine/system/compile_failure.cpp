@@ -17,7 +17,7 @@ std::string quoted_in(const std::string& line) {
   return line.substr(open + 1, line.find(line[open], open + 1) - open - 1);
 }
 
-std::string missing_header(const std::string& line) {
+std::string header_named_in(const std::string& line) {
   if (contains(line, "file not found") || contains(line, "open source file")) return quoted_in(line);
   const std::size_t end = line.find(": No such file");
   if (end == std::string::npos) return "";
@@ -35,7 +35,7 @@ std::string missing_macro(const std::string& line) {
 }
 
 std::string mending(const std::vector<std::string>& errors) {
-  if (const std::string header = missing_header(errors.front()); !header.empty())
+  if (const std::string header = header_named_in(errors.front()); !header.empty())
     return fmt::format("Give the folder that holds {} with -I DIR.", header);
   if (missing_macro(errors.front()).empty()) return "";
   // After the first unknown name, those in capitals are likely macros too, and the rest its consequences.
@@ -53,6 +53,12 @@ std::string mending(const std::vector<std::string>& errors) {
 }
 
 }  // namespace
+
+std::string missing_header(std::string_view log) {
+  const std::vector<std::string> lines = split(log, '\n');
+  const auto first = std::find_if(lines.begin(), lines.end(), tells_of_error);
+  return first == lines.end() ? "" : header_named_in(*first);
+}
 
 InputError compile_failure(const std::string& path, std::string_view log) {
   const std::vector<std::string> lines = split(trim(log), '\n');

@@ -13,4 +13,7 @@ namespace headroom {
 /// it.
 InputError compile_failure(const std::string& path, std::string_view log);
 
+/// The header for want of which the first error came, if it did.
+std::string missing_header(std::string_view log);
+
 }  // namespace headroom

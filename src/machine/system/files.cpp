@@ -129,6 +129,21 @@ std::string InputFile::text(Bytes limit) {
 
 std::string read_file(const std::string& path, Bytes limit) { return InputFile(path).text(limit); }
 
+TemporaryFolder::TemporaryFolder(const std::string& purpose) {
+  const char* chosen = std::getenv("TMPDIR");
+  const std::string parent = std::filesystem::absolute(chosen == nullptr || *chosen == 0 ? "/tmp" : chosen);
+  path_ = parent + "/headroom-XXXXXX";
+  if (::mkdtemp(path_.data()) == nullptr) {
+    throw InputError(fmt::format("cannot make a folder for {} in {}: {}; set TMPDIR to another", purpose,
+                                 parent, std::strerror(errno)));
+  }
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
 void require_writable(const std::string& path) { const Draft trial(path); }
 
 void replace_file(const std::string& path, std::string_view content) {

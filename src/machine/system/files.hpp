@@ -51,6 +51,21 @@ class InputFile : public std::streambuf {
 /// Reads a whole file, or standard input for "-". One over `limit` is refused without reading it all.
 std::string read_file(const std::string& path, Bytes limit);
 
+/// A private folder in TMPDIR that goes away with its contents.
+class TemporaryFolder {
+ public:
+  /// `purpose` is for the message if it cannot be made: "the trace".
+  explicit TemporaryFolder(const std::string& purpose);
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
 /// Fails now if `replace_file` would fail later for want of a folder or of permission.
 void require_writable(const std::string& path);
 

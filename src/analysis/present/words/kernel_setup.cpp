@@ -27,6 +27,10 @@ std::string misfit_text(const setup::Misfit& misfit) {
       return "goes outside its shared or local memory";
     case setup::Unsuited::wild_access:
       return "uses an address that lies in none of its arrays";
+    case setup::Unsuited::misaligned:
+      return "uses an address that is no multiple of its access's width";
+    case setup::Unsuited::assertion:
+      return "fails an assertion, or waits for the whole grid, which needs a cooperative launch";
     case setup::Unsuited::reads_far_before:
       return fmt::format("reads far before the start of {}", misfit.array);
     case setup::Unsuited::blocks_overlap:

@@ -20,7 +20,9 @@ struct ModuleApi {
   HEADROOM_CU_CALL(GetErrorString);
   HEADROOM_CU_CALL(LaunchKernel);
   HEADROOM_CU_CALL(ModuleGetFunction);
+  HEADROOM_CU_CALL(ModuleGetGlobal_v2);
   HEADROOM_CU_CALL(ModuleLoadData);
+  HEADROOM_CU_CALL(ModuleLoadDataEx);
   HEADROOM_CU_CALL(ModuleUnload);
 #undef HEADROOM_CU_CALL
 

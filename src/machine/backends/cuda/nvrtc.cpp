@@ -1,14 +1,15 @@
-#include "machine/backends/cuda/nvrtc.hpp"
-
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <memory>
 
 #include "analysis/model/text.hpp"
-#include "machine/backends/cuda/nvrtc_prelude.hpp"
+#include "headroom/error.hpp"
+#include "machine/backends/cuda/compilers.hpp"
+#include "machine/backends/cuda/prelude.hpp"
 #include "machine/backends/cuda/toolkit.hpp"
 #include "machine/system/shared_library.hpp"
 
@@ -53,12 +54,6 @@ struct Nvrtc {
     return bytes;
   }
 
-  std::string lowered(Program program, const std::string& expression) const {
-    const char* name = "";
-    call<int(Program, const char*, const char**)>("nvrtcGetLoweredName")(program, expression.c_str(), &name);
-    return name;
-  }
-
   /// Empty before CUDA 11.2.
   std::vector<int> architectures() const {
     int count = 0;
@@ -74,11 +69,15 @@ struct Nvrtc {
     return fs::path(found.dli_fname).parent_path();
   }
 
+  std::pair<int, int> version() const {
+    std::pair<int, int> numbers;
+    call<int(int*, int*)>("nvrtcVersion")(&numbers.first, &numbers.second);
+    return numbers;
+  }
+
   /// NVRTC opens this by its bare name, which fails if the toolkit is not on the loader's path.
   void preload_builtins() const {
-    int major = 0;
-    int minor = 0;
-    call<int(int*, int*)>("nvrtcVersion")(&major, &minor);
+    const auto [major, minor] = version();
     const SharedLibrary builtins({folder() / fmt::format("libnvrtc-builtins.so.{}.{}", major, minor)});
   }
 };
@@ -86,17 +85,17 @@ struct Nvrtc {
 const Nvrtc& nvrtc() {
   static const Nvrtc loaded;
   if (!loaded.library.loaded()) {
-    throw DeviceError(fmt::format(
-        "a .cu file needs NVRTC, which comes with the CUDA toolkit ({}); set CUDA_HOME to the toolkit, "
-        "or HEADROOM_NVRTC to libnvrtc.so",
-        loaded.library.error()));
+    throw DeviceError(
+        fmt::format("a .cu file needs nvcc or NVRTC, which come with the CUDA toolkit ({}); set CUDA_HOME to "
+                    "the toolkit, "
+                    "or HEADROOM_NVRTC to libnvrtc.so",
+                    loaded.library.error()));
   }
   return loaded;
 }
 
 /// The toolkit's own headers give cuda_fp16.h, cooperative groups and libcu++.
-std::vector<std::string> include_options(const UserSource& source) {
-  std::vector<std::string> folders = source.include_folders;
+std::vector<std::string> include_options(std::vector<std::string> folders) {
   std::vector<std::string> toolkits = toolkit_folders();
   toolkits.insert(toolkits.begin(), nvrtc().folder().parent_path());
   for (const std::string& toolkit : toolkits) {
@@ -109,57 +108,47 @@ std::vector<std::string> include_options(const UserSource& source) {
   return folders;
 }
 
-/// An error in the user's code is often followed by errors in the expressions that name the kernel.
-std::string readable_log(const std::string& log, const UserSource& source) {
-  const std::size_t ours = log.find("__nv_name_map");
-  if (ours != std::string::npos && !contains(log.substr(0, ours), "error")) {
-    return fmt::format("{} is no kernel that can be instantiated:\n{}", source.kernel,
-                       trim(log.substr(ours, log.find('\n', ours) - ours)));
-  }
-  std::string message(trim(log.substr(0, ours)));
-  if (contains(log, "JIT mode")) {
-    message += "\nThe file must hold only kernels and __device__ functions: remove its host code.";
-  }
-  return message;
-}
-
 }  // namespace
 
-CompiledKernel compile_with_nvrtc(const UserSource& source, int architecture) {
+CompilerOutput compile_with_nvrtc(const CompilerInput& input) {
   using Program = Nvrtc::Program;
   const Nvrtc& api = nvrtc();
   api.preload_builtins();
-  const std::vector<const char*>& headers = stand_in_headers();
-  const std::vector<const char*> empty_files(headers.size(), "");
+  std::map<std::string, std::string> headers = input.headers;
+  for (const char* name : stand_in_headers()) headers[name];
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  for (const auto& [name, text] : headers) {
+    names.push_back(name.c_str());
+    texts.push_back(text.c_str());
+  }
   Program program = nullptr;
   const int created = api.call<int(Program*, const char*, const char*, int, Nvrtc::Names, Nvrtc::Names)>(
-      "nvrtcCreateProgram")(&program, with_prelude(source).c_str(), source.path.c_str(),
-                            static_cast<int>(headers.size()), empty_files.data(), headers.data());
+      "nvrtcCreateProgram")(&program, input.code.c_str(), "kernels.cu", static_cast<int>(headers.size()),
+                            texts.data(), names.data());
   if (created != 0) throw DeviceError(fmt::format("NVRTC failed to start: error {}", created));
   const std::unique_ptr<Program, int (*)(Program*)> owner(&program,
                                                           api.call<int(Program*)>("nvrtcDestroyProgram"));
 
-  const std::string signature = signature_expression(source.kernel);
-  for (const std::string& expression : {source.kernel, signature}) {
-    api.call<int(Program, const char*)>("nvrtcAddNameExpression")(program, expression.c_str());
-  }
-
+  const int architecture = std::stoi(input.architecture);
   const std::vector<int> supported = api.architectures();
   const bool native = std::find(supported.begin(), supported.end(), architecture) != supported.end();
   const int target = supported.empty() ? architecture : std::min(architecture, supported.back());
-  std::vector<std::string> options = include_options(source);
-  options.push_back(fmt::format("--gpu-architecture={}_{}", native ? "sm" : "compute", target));
-  options.emplace_back(supported.empty() ? "--std=c++14" : "--std=c++17");
+  std::vector<std::string> options = include_options(input.folders);
+  options.push_back(native ? "--gpu-architecture=sm_" + input.architecture
+                           : fmt::format("--gpu-architecture=compute_{}", target));
+  options.insert(options.end(),
+                 {supported.empty() ? "--std=c++14" : "--std=c++17", "-lineinfo", "-default-device"});
+  if (native && api.version().first >= 12) options.emplace_back("--ptxas-options=-v");
   std::vector<const char*> pointers(options.size());
   std::transform(options.begin(), options.end(), pointers.begin(),
                  [](const std::string& option) { return option.c_str(); });
-  if (api.call<int(Program, int, Nvrtc::Names)>("nvrtcCompileProgram")(
-          program, static_cast<int>(pointers.size()), pointers.data()) != 0) {
-    throw InputError(fmt::format("{} does not compile:\n{}", source.path,
-                                 readable_log(api.fetch(program, "ProgramLog").c_str(), source)));
-  }
-  return {api.fetch(program, native ? "CUBIN" : "PTX"), api.lowered(program, source.kernel),
-          read_signature(api.lowered(program, signature))};
+  const int status = api.call<int(Program, int, Nvrtc::Names)>("nvrtcCompileProgram")(
+      program, static_cast<int>(pointers.size()), pointers.data());
+  const std::string log = api.fetch(program, "ProgramLog").c_str();
+  if (status != 0) return {"", log};
+  // A driver that is older than NVRTC runs its machine code, but refuses its PTX.
+  return {api.fetch(program, "PTX").c_str(), log, {native ? api.fetch(program, "CUBIN") : "", log}};
 }
 
 }  // namespace headroom::cuda

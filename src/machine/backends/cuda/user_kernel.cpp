@@ -1,78 +1,138 @@
 #include "machine/backends/user_kernel.hpp"
 
-#include <cstring>
+#include <algorithm>
+#include <cstdio>
 
 #include "analysis/model/text.hpp"
-#include "machine/backends/cuda/module.hpp"
-#include "machine/backends/cuda/nvrtc.hpp"
-#include "machine/backends/cuda/runtime.hpp"
+#include "machine/backends/cuda/compiled_file.hpp"
+#include "machine/backends/cuda/counter.hpp"
+#include "machine/system/compile_failure.hpp"
 
 namespace headroom {
 namespace {
 
 class CudaUserKernel : public UserKernel {
  public:
-  explicit CudaUserKernel(cuda::CompiledKernel compiled) : parameters_(std::move(compiled.parameters)) {
-    CUmodule loaded = nullptr;
-    cu_.check(cu_.ModuleLoadData(&loaded, compiled.image.data()), "load the compiled kernel");
-    module_ = {loaded, cu_.ModuleUnload};
-    cu_.check(cu_.ModuleGetFunction(&function_, loaded, compiled.symbol.c_str()), "find the kernel");
-    cu_.check(cu_.FuncGetAttribute(&max_block_, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function_),
-              "read the kernel's limits");
+  CudaUserKernel(const cuda::CompiledFile& file, const cuda::CompiledKernel& kernel, ptx::Module part,
+                 const cuda::MachineCode& code, cuda::AccessLog& log)
+      : file_(file),
+        kernel_(kernel),
+        part_(std::move(part)),
+        log_(log),
+        timed_(code.image, symbol(), false),
+        spills_(cuda::spills_in(code.report + timed_.report(), part_)) {}
+
+  const std::vector<Parameter>& parameters() const override { return kernel_.signature.parameters; }
+  std::uint64_t max_block() const override {
+    return timed_.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  }
+  std::optional<OwnLaunch> own_launch() const override { return kernel_.launch; }
+  std::optional<IndexUse> index_use() override { return cuda::index_use_of(part_, file_); }
+
+  std::string defined_in() const override {
+    const ptx::Place place = part_.find(symbol())->place;
+    return place.line == 0 ? "" : part_.files[place.file];
   }
 
-  const std::vector<Parameter>& parameters() const override { return parameters_; }
-  std::uint64_t max_block() const override { return max_block_; }
+  void add_resources(const LaunchShape& shape, KernelCounts& counts) const override {
+    const std::size_t shared = timed_.attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) + shape.shared_bytes;
+    counts.resources = {static_cast<int>(volume(shape.block)), timed_.attribute(CU_FUNC_ATTRIBUTE_NUM_REGS),
+                        Bytes(static_cast<double>(shared)), spills_};
+    counts.code_instructions = 0;
+    for (const ptx::Definition& function : part_.definitions) {
+      if (!function.body) continue;
+      for (const ptx::InstructionWork& work : ptx::work_of(*function.body))
+        counts.code_instructions += work.instructions;
+    }
+  }
 
   Work bind(Queue& queue, std::vector<Argument> arguments, const LaunchShape& shape) override {
-    for (Argument& argument : arguments) {
-      if (argument.buffer.buffer == nullptr) continue;
-      const char* address = static_cast<char*>(argument.buffer.buffer->native()) + argument.buffer.offset;
-      argument.value.resize(sizeof address);
-      std::memcpy(argument.value.data(), &address, sizeof address);
-    }
-    // A kernel must ask for more than this. If the device has less, the launch is refused.
-    if (shape.shared_bytes > 48 * 1024) {
-      cu_.FuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                           static_cast<int>(shape.shared_bytes));
-    }
-    return [this, stream = static_cast<CUstream>(queue.native()), values = std::move(arguments),
-            shape]() mutable { launch(stream, values, shape); };
+    return timed_.bind(queue, std::move(arguments), shape);
+  }
+
+  CountOutcome count(Queue& queue, const std::vector<Argument>& arguments, const LaunchShape& shape,
+                     double most_effort, Tally& tally) override {
+    if (!counter_) make_counter();
+    return counter_->count(queue, arguments, shape, most_effort, log_, tally);
   }
 
  private:
-  void launch(CUstream stream, std::vector<Argument>& arguments, const LaunchShape& shape) const {
-    std::vector<void*> values(arguments.size());
-    for (std::size_t index = 0; index < values.size(); ++index) values[index] = arguments[index].value.data();
-    const auto& [grid, block, shared] = shape;
-    const CUresult status = cu_.LaunchKernel(function_, grid[0], grid[1], grid[2], block[0], block[1],
-                                             block[2], shared, stream, values.data(), nullptr);
-    if (status == CUDA_ERROR_INVALID_VALUE || status == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES) {
-      throw Unsupported("the device refuses this grid, block or amount of shared memory");
+  const std::string& symbol() const { return kernel_.signature.symbol; }
+
+  void make_counter() {
+    std::vector<bool> is_buffer;
+    for (const Parameter& each : parameters()) is_buffer.push_back(each.passing == Passing::buffer);
+    try {
+      ptx::Instrumented copy =
+          ptx::instrument(part_, is_buffer, timed_.attribute(CU_FUNC_ATTRIBUTE_NUM_REGS));
+      const std::string image =
+          file_.nvcc ? cuda::assemble(*file_.nvcc, copy.text, file_.architecture, true).image : copy.text;
+      counter_.emplace(std::move(copy), image, part_.files);
+    } catch (const Error& reason) {
+      throw CannotCount(fmt::format("its PTX cannot be instrumented: {}", reason.what()));
     }
-    cu_.check(status, "launch the kernel");
   }
 
-  cuda::ModuleApi cu_;
-  std::vector<Parameter> parameters_;
-  std::shared_ptr<CUmod_st> module_;
-  CUfunction function_ = nullptr;
-  int max_block_ = 0;
+  const cuda::CompiledFile& file_;
+  const cuda::CompiledKernel& kernel_;
+  const ptx::Module part_;
+  cuda::AccessLog& log_;
+  const cuda::LoadedKernel timed_;
+  const Bytes spills_;
+  std::optional<cuda::Counter> counter_;
 };
+
+bool uses_textures(const ptx::Module& part) {
+  return std::any_of(part.definitions.begin(), part.definitions.end(), [](const ptx::Definition& function) {
+    return function.body &&
+           std::any_of(function.body->begin(), function.body->end(), [](const ptx::Statement& each) {
+             return each.is("tex") || each.is("tld4") || each.is("suld") || each.is("sust") ||
+                    each.is("sured");
+           });
+  });
+}
 
 class CudaUserProgram : public UserProgram {
  public:
-  CudaUserProgram(UserSource source, int architecture)
-      : source_(std::move(source)), architecture_(architecture) {}
+  explicit CudaUserProgram(cuda::CompiledFile file) : file_(std::move(file)) {}
 
-  std::vector<std::string> kernel_names() const override { return {source_.kernel}; }
-  std::unique_ptr<UserKernel> kernel(const std::string& /*name*/) override {
-    return std::make_unique<CudaUserKernel>(cuda::compile_with_nvrtc(source_, architecture_));
+  std::vector<std::string> notes() const override { return file_.notes; }
+
+  std::vector<std::string> kernel_names() const override {
+    std::vector<std::string> names;
+    for (const cuda::CompiledKernel& each : file_.kernels) names.push_back(each.name);
+    return names;
+  }
+
+  std::unique_ptr<UserKernel> kernel(const std::string& name) override {
+    const auto found = std::find_if(file_.kernels.begin(), file_.kernels.end(),
+                                    [&](const cuda::CompiledKernel& each) { return each.name == name; });
+    if (found == file_.kernels.end()) throw InputError(fmt::format("there is no kernel named '{}'", name));
+    if (!found->refusal.empty()) throw InputError(found->refusal);
+    ptx::Module part = ptx::part_for(file_.module, found->signature.symbol);
+    if (uses_textures(part)) {
+      throw InputError(
+          fmt::format("{} uses a texture or a surface, which cannot be made up; time it in its own program "
+                      "with `headroom run`",
+                      name));
+    }
+    const cuda::MachineCode code = machine_code(part, name);
+    return std::make_unique<CudaUserKernel>(file_, *found, std::move(part), code, log_);
   }
 
  private:
-  UserSource source_;
-  int architecture_;
+  cuda::MachineCode machine_code(const ptx::Module& part, const std::string& name) const {
+    if (!file_.code.image.empty()) return file_.code;
+    if (!file_.nvcc) return {part.printed()};
+    try {
+      return cuda::assemble(*file_.nvcc, part.printed(), file_.architecture, false);
+    } catch (const InputError& refusal) {
+      throw compile_failure(name, refusal.what());
+    }
+  }
+
+  const cuda::CompiledFile file_;
+  cuda::AccessLog log_;
 };
 
 }  // namespace
@@ -82,7 +142,7 @@ std::unique_ptr<UserProgram> compile_cuda_program(Queue& /*queue*/, const UserSo
   cuda::check(cudaGetDevice(&device), "find the current device");
   const int architecture = cuda::attribute(cudaDevAttrComputeCapabilityMajor, device) * 10 +
                            cuda::attribute(cudaDevAttrComputeCapabilityMinor, device);
-  return std::make_unique<CudaUserProgram>(source, architecture);
+  return std::make_unique<CudaUserProgram>(cuda::compile_file(source, architecture, cuda::find_nvcc()));
 }
 
 }  // namespace headroom
