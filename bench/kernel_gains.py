@@ -3,27 +3,30 @@
 
     bench/kernel_gains.py HEADROOM ANSWER.json... --ladder naive,tiled,padded [--ladder ...]
 
-Each answer is from `headroom kernel --json`, and is judged again by HEADROOM, so no GPU is needed. A rung is the
-start of a kernel's name. Rungs that were timed at different sizes are compared by their FLOPs or bytes.
+Each answer is from `headroom kernel --json`, and is judged again by HEADROOM, so no GPU is needed.
+A rung is the start of a kernel's name. Rungs of different sizes are compared by their FLOPs or bytes.
 """
 
 import argparse
 import json
 import subprocess
+from typing import Any
+
+Verdict = dict[str, Any]
 
 
-def verdicts_in(headroom, path):
+def verdicts_in(headroom: str, path: str) -> list[Verdict]:
     done = subprocess.run([headroom, "explain", path, "--json"], capture_output=True, text=True, check=True)
-    return json.loads(done.stdout)["verdicts"]
+    return list(json.loads(done.stdout)["verdicts"])
 
 
-def real_gain(slow, fast):
+def real_gain(slow: Verdict, fast: Verdict) -> float:
     by_arithmetic = slow.get("flops", 0) > slow["bytes"]
     work = "flops" if by_arithmetic else "bytes"
-    return slow["seconds"] / fast["seconds"] * fast[work] / slow[work]
+    return float(slow["seconds"] / fast["seconds"] * fast[work] / slow[work])
 
 
-def causes_text(verdict):
+def causes_text(verdict: Verdict) -> str:
     left, causes = verdict["seconds"], []
     for finding in verdict["findings"]:
         if finding.get("source"):
@@ -32,7 +35,7 @@ def causes_text(verdict):
     return ", then ".join(causes) or "None"
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("headroom")
     parser.add_argument("answers", nargs="+")
