@@ -3,11 +3,14 @@
 import json
 import subprocess
 import sys
+import tempfile
 import unittest
+from pathlib import Path
 
 from command import HEADROOM, SOURCE, CommandTest
 
 EXAMPLES = SOURCE / "examples" / "kernels"
+COUNTS = any(Path(HEADROOM).parents[1].glob("lib*/**/headroom-oclgrind"))
 
 
 def opencl(parameters, body):
@@ -15,6 +18,13 @@ def opencl(parameters, body):
 
 
 class KernelTest(CommandTest):
+    # The device's rates of arithmetic take seconds to measure, so all tests of a file share them.
+    cache = tempfile.TemporaryDirectory()
+
+    def setUp(self):
+        super().setUp()
+        self.env["XDG_CACHE_HOME"] = self.cache.name
+
     def write(self, code, name="k.cl"):
         (self.folder / name).write_bytes(code.encode())
         return name

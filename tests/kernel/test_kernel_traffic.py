@@ -1,4 +1,4 @@
-"""The bytes that trial runs find, for kernels of the usual shapes."""
+"""The bytes that are counted, for kernels of the usual shapes."""
 
 from kernel_case import KernelTest, main_needing_opencl, opencl
 

@@ -42,8 +42,9 @@ class InstallRoutes(CommandTest):
     def check(self, prefix):
         for pattern in CONTENTS:
             self.assertTrue(list(prefix.glob(pattern)), pattern)
-        for collector in BUILD.glob("lib*/**/libheadroom_trace_*.so"):
-            self.assertTrue(list(prefix.rglob(collector.name)), collector.name)
+        for pattern in "libheadroom_trace_*.so", "headroom-oclgrind":
+            for helper in BUILD.glob(f"lib*/**/{pattern}"):
+                self.assertTrue(list(prefix.rglob(helper.name)), helper.name)
         headroom = prefix / "bin/headroom"
         for binary in headroom, *prefix.rglob("libheadroom.so"):
             self.assertNotIn(str(BUILD), self.call("readelf", "--dynamic", binary))
