@@ -26,9 +26,9 @@ Tallied tally_of(const std::vector<WarpRequest>& requests) {
 
 TEST(KernelTally, SharedPassesAreTheWordsInTheFullestBank) {
   const std::tuple<AccessKind, int, int, double> cases[] = {
-      {AccessKind::load, 4, 4, 1},    {AccessKind::load, 4, 0, 1},   {AccessKind::load, 4, 8, 2},
+      {AccessKind::load, 4, 4, 1},     {AccessKind::load, 4, 0, 1},   {AccessKind::load, 4, 8, 2},
       {AccessKind::store, 4, 128, 32}, {AccessKind::load, 4, 132, 1}, {AccessKind::load, 16, 16, 4},
-      {AccessKind::load, 16, 0, 1},   {AccessKind::load, 1, 1, 1},   {AccessKind::atomic, 4, 0, 32}};
+      {AccessKind::load, 16, 0, 2},    {AccessKind::load, 1, 1, 1},   {AccessKind::atomic, 4, 0, 32}};
   for (const auto& [kind, width, stride, passes] : cases) {
     const Tallied tallied = tally_of({strided_request(Space::shared, kind, width, stride)});
     EXPECT_EQ(tallied.counts.lines.at(0).accesses.at(0).passes, passes) << width << " by " << stride;
@@ -83,13 +83,12 @@ Law law_of_side(Count count) {
 }
 
 TEST(KernelLaw, UsualCountsAreScaledWithinOnePercent) {
-  const std::function<double(double)> counts[] = {
-      [](double s) { return 3 * s; },
-      [](double s) { return (s - 2) * (s - 2); },
-      [](double s) { return s * s * (s + 1) / 2; },
-      [](double s) { return 2 * s * s * s + 900 * s * s; },
-      [](double s) { return 8 * s * std::log2(s); },
-      [](double /*s*/) { return 256.0; }};
+  const std::function<double(double)> counts[] = {[](double s) { return 3 * s; },
+                                                  [](double s) { return (s - 2) * (s - 2); },
+                                                  [](double s) { return s * s * (s + 1) / 2; },
+                                                  [](double s) { return 2 * s * s * s + 900 * s * s; },
+                                                  [](double s) { return 8 * s * std::log2(s); },
+                                                  [](double /*s*/) { return 256.0; }};
   for (const auto& count : counts) {
     const Law law = law_of_side(count);
     EXPECT_TRUE(law.holds()) << count(64);
@@ -126,7 +125,8 @@ TEST(KernelCompileFailure, GivesTheFirstErrorAndItsFlag) {
       {"k.cu:3:10: fatal error: b.h: No such file or directory", "holds b.h with -I"},
       {"k.cu(3): catastrophic error: could not open source file \"b.h\"", "holds b.h with -I"},
       {"k.cu(9): error: identifier \"TILE\" is undefined", "-D TILE=VALUE"},
-      {"error: k.cl:2:3: unknown type name 'REAL'\nerror: k.cl:4:3: use of undeclared identifier 'x'", "give -D REAL=TYPE."}};
+      {"error: k.cl:2:3: unknown type name 'REAL'\nerror: k.cl:4:3: use of undeclared identifier 'x'",
+       "give -D REAL=TYPE."}};
   for (const auto& [log, flag] : cases) {
     const std::string message = compile_failure("k", log).what();
     EXPECT_TRUE(contains(message, flag)) << message;

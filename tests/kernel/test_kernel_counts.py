@@ -97,12 +97,29 @@ class WithoutOclgrind(KernelTest):
             shutil.copy(HEADROOM, alone)
         for parameters, body, flags, moved in [
             (f"{TWO}, int n", "if (i < n) b[i] += a[i];", ["--n", "4096"], 12 * 4096),
-            (f"{TWO}, int reps", "for (int k = 0; k < reps; ++k) b[i * reps + k] = a[i * reps + k];", ["--n", "4096"], 8 * 4096),
+            (
+                f"{TWO}, int reps",
+                "for (int k = 0; k < reps; ++k) b[i * reps + k] = a[i * reps + k];",
+                ["--n", "4096"],
+                8 * 4096,
+            ),
             ("global float4* a, global float* b", "b[i] = a[i].y;", ["--n", "4096"], 8 * 4096),
-            (f"{TWO}, int w, int h", "int j = get_global_id(1); if (i < w && j < h) b[j * w + i] = a[i * h + j];", ["--arg", "w=100", "--arg", "h=300"], 8 * 30000),
+            (
+                f"{TWO}, int w, int h",
+                "int j = get_global_id(1); if (i < w && j < h) b[j * w + i] = a[i * h + j];",
+                ["--arg", "w=100", "--arg", "h=300"],
+                8 * 30000,
+            ),
         ]:
             with self.subTest(body):
-                command = [alone, "kernel", self.write(opencl(parameters, body)), *flags, "--no-search", "--json"]
+                command = [
+                    alone,
+                    "kernel",
+                    self.write(opencl(parameters, body)),
+                    *flags,
+                    "--no-search",
+                    "--json",
+                ]
                 answer = json.loads(subprocess.check_output(command, cwd=self.folder, env=self.env))
                 self.assertEqual(answer["verdicts"][0]["bytes"], moved)
                 self.assertIn("trial runs", " ".join(answer["notes"]))

@@ -47,6 +47,7 @@ struct WrongOutput {
 enum class Unsuited {
   does_nothing,
   ignores_size,
+  idle_threads,
   shared_overrun,
   wild_access,
   misaligned,

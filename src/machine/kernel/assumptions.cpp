@@ -33,12 +33,13 @@ std::string term_text(const Law::Term& term, const Plan& plan) {
   const std::string base = join(parts, "*");
   if (parts.empty()) return fmt::format("{:.6g}", factor);
   if (std::abs(factor - 1) < 0.02) return base;
-  return factor > 0.6 ? fmt::format("{:.3g}*{}", factor, base) : fmt::format("{}/{:.4g}", base, 1 / factor);
+  return factor > 0.6 ? fmt::format("{}*{}", significant(factor), base)
+                      : fmt::format("{}/{:.4g}", base, 1 / factor);
 }
 
 std::string law_text(const Law& law, const Plan& plan, const Launch* launch) {
   // One size gives no law, only numbers.
-  if (law.degree() == 0 && launch != nullptr && law.terms[0].factor > 1) {
+  if (plan.counted_whole && launch != nullptr && law.terms[0].factor > 1) {
     if (law.terms[0].factor == launch->size.n) return "n";
     if (law.terms[0].factor == launch->size.elements()) return fmt::format("n^{}", plan.rank);
   }
@@ -74,7 +75,8 @@ KernelArgument buffer_argument(const Slot& slot, const Plan& plan, const Launch*
   const Law& used = slot.read.at(size) > slot.written.at(size) ? slot.read : slot.written;
   if (used.any() && used.at(size) < 0.9 * slot.reach.at(size))
     remarks.push_back(fmt::format("only {} of its elements count", law_text(used, plan, launch)));
-  if (slot.per_block) remarks.emplace_back("a result for each block");
+  if (slot.per_block > 0)
+    remarks.emplace_back(slot.per_block == 1 ? "a result for each block" : "results for each block");
   if (!read && !written && !plan.counted)
     remarks.emplace_back("no result depends on it, so it counts for no bytes");
   argument.reason = join(remarks, "; ");
@@ -85,11 +87,13 @@ std::string coverage_text(const Plan& plan) {
   const int side = plan.axis_sides[0];
   const bool is_tiled = plan.per_thread != std::array<double, 3>{1, 1, 1};
   if (plan.use.block_axes == 1) {
-    const std::string along =
-        plan.rank > 1 && side != all_sides ? fmt::format(" along the {}", side_names[side]) : "";
-    if (!is_tiled) return "a thread for each element" + along;
-    return plan.per_thread[0] > 1 ? fmt::format("a thread for every {} elements{}", plan.per_thread[0], along)
-                                  : fmt::format("a block for every {} elements{}", tile_of(plan, 0), along);
+    if (plan.threads_are_capped) return "a few waves of blocks, which loop over the data";
+    const bool by_lines = plan.rank > 1 && side != all_sides;
+    const char* unit = !by_lines ? "element" : side == 0 ? "column" : "row";
+    const double each = plan.per_thread[0] >= 1 ? plan.per_thread[0] : tile_of(plan, 0);
+    return fmt::format(
+        "a {} for {}", plan.per_thread[0] >= 1 ? "thread" : "block",
+        each == 1 ? fmt::format("each {}", unit) : fmt::format("every {:.3g} {}s", each, unit));
   }
   return (is_tiled ? fmt::format("a block for every {}x{} elements", tile_of(plan, 0), tile_of(plan, 1))
                    : "a thread for each element") +

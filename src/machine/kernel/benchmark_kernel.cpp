@@ -16,7 +16,9 @@ namespace headroom {
 namespace {
 
 /// Each size takes a dozen launches, so the sweep ends before one would take longer than this.
-constexpr Seconds longest_launch = milliseconds(150);
+Seconds longest_launch(const DeviceSpec& spec) {
+  return milliseconds(spec.kind == DeviceKind::gpu ? 60 : 150);
+}
 
 BenchSettings settings_for(const Plan& plan, const Launch& largest, const DeviceSpec& spec,
                            const MemoryRoom& room) {
@@ -103,7 +105,7 @@ class SizeSweep {
     const Samples warm = timer_.warm(work, alive, effort);
     const bool is_last =
         effort == Effort::ceiling ||
-        warm.median * (work_in(plan_, (&launch)[1]) / work_in(plan_, launch)) > longest_launch;
+        warm.median * (work_in(plan_, (&launch)[1]) / work_in(plan_, launch)) > longest_launch(device_.spec);
     if (is_last && effort == Effort::point)
       early_end_ = {setup::Remark::sweep_took_long, to_text(warm.median)};
     if (is_last) effort = Effort::ceiling;
@@ -246,6 +248,7 @@ Answer benchmark_kernel(const Stage& stage, Plan plan, DeviceProfile device, con
   answer.kernel = KernelSummary{plan.text.name};
   try {
     require_room_for(plan.fixed_n.value_or(0), room);
+    if (device.spec.kind == DeviceKind::gpu) plan.ample_threads = 2.0 * stage.device.capabilities().threads;
     complete_plan(stage, plan);
     if (plan.counts || !plan.options.flops.empty()) add_ceilings(device);
     answer.devices = {device};

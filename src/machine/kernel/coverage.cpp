@@ -8,6 +8,14 @@
 namespace headroom {
 namespace {
 
+bool combines_results(const KernelCounts& counts) {
+  const auto is_atomic = [](const AccessCounts& access) { return access.kind == AccessKind::atomic; };
+  return has_barriers(counts) ||
+         std::any_of(counts.lines.begin(), counts.lines.end(), [&](const LineCounts& line) {
+           return std::any_of(line.accesses.begin(), line.accesses.end(), is_atomic);
+         });
+}
+
 class CoverageSearch {
  public:
   CoverageSearch(Laboratory& lab, double side)
@@ -19,7 +27,12 @@ class CoverageSearch {
     const Probe usual = look();
     if (axes == 0 || follows_items(plan_)) return;
     if (!plan_.guarded && follow_given_launch()) return;
-    if (plan_.guarded && plan_.use.grid_size) return;
+    if (plan_.guarded && plan_.use.grid_size) {
+      // What a block does once, after its loop, would otherwise be done for every few elements.
+      plan_.threads_are_capped = plan_.ample_threads && plan_.rank == 1 && !plan_.shape.sets_threads() &&
+                                 combines_results(usual.counts);
+      return;
+    }
     if (plan_.rank == 1) find_run_of_one_block(usual);
     if (axes == 2 && plan_.rank == 2 && !is_just_covered(usual)) find_tile();
   }
@@ -112,13 +125,20 @@ class CoverageSearch {
     plan_.per_thread[0] =
         (has_rows || whole == runs.end() ? runs.back() : *whole) / static_cast<double>(block_[0]);
     if (plan_.per_thread[0] == 1) return;
-    // With a count, the run must also be in its units: three floats for each particle is still one particle.
-    const bool was_guarded = plan_.guarded;
-    const double several = has_rows ? side_ : 4 * tile_of(plan_, 0);
-    plan_.guarded =
-        plan_.takes_size && lab_.ignores_surplus_threads(lab_.probe(lab_.launch_with_side(several)));
-    if (was_guarded && !plan_.guarded) plan_.per_thread[0] = 1;
-    plan_.guarded |= was_guarded;
+    const auto covers_all = [&] {
+      const double several = has_rows ? side_ : 4 * std::max(threads, tile_of(plan_, 0));
+      return plan_.takes_size && lab_.ignores_surplus_threads(lab_.probe(lab_.launch_with_side(several)));
+    };
+    if (!plan_.guarded) {
+      plan_.guarded = covers_all();
+      return;
+    }
+    // A count decides: three floats for each particle are still one particle, and a write that the data
+    // forbid is no shorter run.
+    const double found = plan_.per_thread[0];
+    if (found > 1 && covers_all()) return;
+    plan_.per_thread[0] = 1;
+    if (found < 1 && !covers_all()) plan_.per_thread[0] = found;
   }
 
   /// Whether a thread for each element is neither too few nor too many.
@@ -149,13 +169,12 @@ class CoverageSearch {
       const std::size_t slot = main_output(one);
       const double bytes = plan_.slots[slot].parameter.element.bytes;
       std::array<double, 2> tile{};
+      const double area = one.footprints[slot].written / bytes;
+      const double root = std::sqrt(area);
+      const bool is_square = root == std::floor(root) && area > static_cast<double>(volume(block_));
       if (!plan_.takes_size) {
         // The rows follow the grid, so only the area shows.
-        const double area = one.footprints[slot].written / bytes;
-        tile[0] = static_cast<double>(block_[0]);
-        if (const double root = std::sqrt(area);
-            root == std::floor(root) && area > static_cast<double>(volume(block_)))
-          tile[0] = root;
+        tile[0] = is_square ? root : static_cast<double>(block_[0]);
         tile[1] = std::max(std::floor(area / tile[0]), static_cast<double>(block_[1]));
       }
       for (int axis = 0; axis < 2 && plan_.takes_size; ++axis) {
@@ -165,6 +184,8 @@ class CoverageSearch {
         const double advance = (two.footprints[slot].write_end - one.footprints[slot].write_end) / bytes;
         tile[axis] = two.finished() ? std::floor(advance >= side ? advance / side : advance) : 0;
       }
+      // Blocks that take their tiles in another order show only the area too.
+      if ((tile[0] < 1 || tile[1] < 1) && is_square) tile = {root, root};
       if (tile[0] < 1 || tile[1] < 1) continue;
       if (tile[0] * tile[1] < static_cast<double>(volume(block_)) / 2 && plan_.guarded) return;
       for (int axis = 0; axis < 2; ++axis)

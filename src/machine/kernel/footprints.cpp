@@ -43,13 +43,18 @@ void fit_slot(Plan& plan, const Probes& probes, std::size_t index) {
   }
   slot.gapless =
       used.read == 0 && used.written == used.write_end && slot.written.exact() && used.written >= 64 * bytes;
+  const LaunchShape& shape = largest.launch.shape;
+  const double each = std::ceil(used.write_end / bytes) / static_cast<double>(volume(shape.grid));
+  const bool follows_grid =
+      each == 1 || (each == std::floor(each) && (slot.write_reach.terms[0].powers.back() > 0 ||
+                                                 (plan.threads_are_capped && plan.counted_whole &&
+                                                  used.write_end / bytes != largest.launch.size.elements())));
   slot.per_block =
-      plan.use.thread_axes > 0 && volume(largest.launch.shape.block) > 1 &&
-      volume(largest.launch.shape.grid) > 1 &&
-      std::ceil(used.write_end / bytes) == static_cast<double>(volume(largest.launch.shape.grid));
+      slot.is_buffer() && follows_grid && volume(shape.block) > 1 && volume(shape.grid) > 1 ? each : 0;
 }
 
 void fit_plan(Plan& plan, const Probes& probes) {
+  plan.counted_whole = probes.size() == 1;
   for (std::size_t index = 0; index < plan.slots.size(); ++index) fit_slot(plan, probes, index);
   plan.probed_block = volume(probes.back().launch.shape.block);
   if (!plan.counted) return;
@@ -73,7 +78,7 @@ const Slot* lawless_buffer(const Plan& plan, const Probe& largest) {
   return nullptr;
 }
 
-void require_within_bounds(Laboratory& lab, const Probe& probe, bool at_timed_size) {
+void require_within_bounds(Laboratory& lab, const Probe& probe) {
   Plan& plan = lab.plan();
   for (const std::size_t index : lab.buffers()) {
     const Slot& slot = plan.slots[index];
@@ -84,10 +89,20 @@ void require_within_bounds(Laboratory& lab, const Probe& probe, bool at_timed_si
     if (first < 0)
       blame(plan, {setup::OutputFault::Kind::before_start, slot.parameter.name, first}, probe.launch);
     // A length that the user fixed for another size says nothing at this one.
-    if (slot.given && (at_timed_size || !is_constant(plan, slot.expression)) && end > length)
+    if (slot.given && (plan.counted_whole || !is_constant(plan, slot.expression)) && end > length)
       blame(plan, {setup::OutputFault::Kind::past_end, slot.parameter.name, end - 1, length}, probe.launch);
     if (slot.before.any()) plan.notes.push_back({setup::Remark::reads_before_start, slot.parameter.name});
   }
+}
+
+/// A guessed integer may be what tells each block how much to read.
+void require_busy_threads(Laboratory& lab, const Probe& probe) {
+  const Plan& plan = lab.plan();
+  const auto is_guess = [](const Slot& slot) { return slot.is_integer() && slot.role == setup::Role::guess; };
+  if (std::any_of(plan.slots.begin(), plan.slots.end(), is_guess) && plan.use.block_axes > 0 &&
+      !plan.guarded && !plan.shape.sets_threads() && probe.counts.read > Bytes(0) &&
+      lab.most_elements_used(probe) * warp_threads < probe.launch.items() && plan.per_thread[0] >= 1)
+    throw setup::Misfit{setup::Unsuited::idle_threads};
 }
 
 /// A size that is not whole blocks leaves threads for a wrong bound to let through.
@@ -188,14 +203,15 @@ void find_footprints(Laboratory& lab) {
     prefer_whole_count(lab, probes);
   }
   const Probe& largest = probes.back();
-  require_within_bounds(lab, largest, probes.size() == 1);
+  require_within_bounds(lab, largest);
+  require_busy_threads(lab, largest);
   if (const auto slot = lab.overwritten_buffer(largest); slot && !plan.shape.sets_threads())
     throw setup::Misfit{setup::Unsuited::blocks_overlap, plan.slots[*slot].parameter.name};
   if (const Slot* slot = lawless_buffer(plan, largest); slot != nullptr && plan.options.bytes.empty())
     throw setup::Misfit{setup::Unsuited::no_law, slot->parameter.name};
   look_for_loose_bound(lab);
   if (!plan.counted) return;
-  setup::Note note{probes.size() == 1 ? setup::Remark::counted : setup::Remark::counted_and_scaled};
+  setup::Note note{plan.counted_whole ? setup::Remark::counted : setup::Remark::counted_and_scaled};
   for (std::size_t place = std::max<std::size_t>(probes.size(), 3) - 3; place < probes.size(); ++place)
     note.numbers.push_back(probes[place].launch.size.n);
   plan.notes.push_back(note);

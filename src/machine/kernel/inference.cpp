@@ -50,6 +50,9 @@ void plan_with_any_block(const Stage& stage, Plan& plan) {
       try {
         if (volume(block) > plan.max_block) continue;
         plan_once(stage, other);
+        // A kernel with its sizes written into it has its block there too, and fitting is no proof of that.
+        if (has_one_size(other) && !is_sized(first) && !other.takes_size && !other.shape.sets_threads())
+          break;
         plan = std::move(other);
         return;
       } catch (const setup::Misfit&) {
@@ -147,13 +150,15 @@ bool Laboratory::ignores_surplus_threads(const Probe& exact) {
   Launch more = exact.launch;
   for (int axis = 0; axis < plan_.use.block_axes; ++axis) more.shape.grid[axis] *= 2;
   const Probe surplus = probe(more, std::max(little_effort, 2 * exact.outcome.effort));
-  // A kernel may leave one result for each block.
+  // A kernel may leave a result for each block, or several if it loops over its input.
   const auto blocks = static_cast<double>(plan_.use.thread_axes > 0 ? volume(more.shape.grid) : 0);
   return exact.finished() && surplus.finished() &&
          std::all_of(buffers().begin(), buffers().end(), [&](std::size_t slot) {
            const double elements = elements_used(surplus, slot);
+           const bool holds_results =
+               elements <= blocks || (plan_.use.grid_size && exact.counts.read > Bytes(0));
            return elements <= elements_used(exact, slot) ||
-                  (surplus.footprints[slot].read == 0 && elements <= blocks);
+                  (surplus.footprints[slot].read == 0 && holds_results);
          });
 }
 

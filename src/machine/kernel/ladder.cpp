@@ -29,7 +29,7 @@ class Ladder {
     }
     square_ = is_square;
     if (plan_.fixed_inner) free_.push_back(inner_extent);
-    if (!loops(plan_) || !has_fixed_threads(plan_)) return;
+    if (!has_free_threads(plan_)) return;
     const double threads = resolve(plan_, size_with_side(plan_, 1 << 20), plan_.shape).items();
     share_ = has_one_size(plan_)
                  ? std::clamp(std::floor(fixed_size(plan_).elements() / threads), 1.0, long_share)
@@ -38,9 +38,11 @@ class Ladder {
   }
 
   std::vector<Probe> climb(const std::function<bool(const std::vector<Probe>&)>& is_lawful) {
-    // Where threads stop at the size, a slow kernel can begin within one block.
+    // Where threads stop at the size, a slow kernel can begin with one warp of one block.
     const double unit = whole_side(plan_) * (plan_.rank == 1 ? share_ : 1);
-    double side = plan_.guarded && share_ == 1 ? std::min(unit, plan_.rank == 3 ? 8.0 : 16.0) : unit;
+    const bool may_begin_small = plan_.guarded && share_ == 1 && grid_axes(plan_) == 1 && plan_.rank < 3 &&
+                                 std::fmod(unit, warp_threads) == 0;
+    double side = may_begin_small ? warp_threads : unit;
     for (double step = 2; add(side); side *= step) {
       const double effort = probes_.back().outcome.effort;
       const double elements = probes_.back().launch.size.elements();
@@ -52,7 +54,9 @@ class Ladder {
       if (probes_.size() == 3 && (is_large || effort > 0.1) && is_lawful(probes_)) break;
       if (elements > 1 << 22) break;
       // The first sizes of a quick kernel only lead up to those that are fitted.
-      step = plan_.rank == 1 && 16 * side <= 8 * unit && effort < 0.002 && growth() < 3 ? 4 : 2;
+      step = plan_.rank == 1 && 16 * side <= 8 * unit && effort < 0.002 && probes_.size() > 1 && growth() < 3
+                 ? 4
+                 : 2;
       if (effort * growth() <= full_effort) continue;
       if (probes_.size() < 3) add(1.5 * side);
       break;

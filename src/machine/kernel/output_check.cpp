@@ -67,14 +67,11 @@ void OutputCheck::check_guards(Rig& rig, std::size_t slot, double elements) {
 void OutputCheck::read_windows(Rig& rig, std::size_t index, const Launch& launch) {
   const Slot& slot = plan_.slots[index];
   const ValueType& type = slot.parameter.element;
-  if (slot.per_block) {
-    const Lanes lanes{0, static_cast<std::int64_t>(volume(launch.shape.grid)) * type.lanes()};
-    windows_.push_back(
-        {index,
-         lanes,
-         {},
-         rig.read(index,
-                  {0, std::min(lanes.end, static_cast<std::int64_t>(launch.values[index]) * type.lanes())})});
+  if (slot.per_block > 0) {
+    const Lanes lanes{
+        0, static_cast<std::int64_t>(std::min(results_of_blocks(plan_, slot, launch), launch.values[index])) *
+               type.lanes()};
+    windows_.push_back({index, lanes, {}, rig.read(index, lanes)});
     return;
   }
   const Extents size = extents_of(plan_, launch);
@@ -103,12 +100,12 @@ bool OutputCheck::is_uniform() const {
 }
 
 OutputCheck::Fault OutputCheck::difference_from(const OutputCheck& reference) const {
-  for (std::size_t place = 0; place < windows_.size(); ++place) {
+  for (std::size_t place = 0; place < std::min(windows_.size(), reference.windows_.size()); ++place) {
     const Window& window = windows_[place];
     const Image& expected = reference.windows_.at(place).after;
     const Slot& slot = plan_.slots[window.slot];
     const ValueType& type = slot.parameter.element;
-    if (slot.per_block) {
+    if (slot.per_block > 0 || window.after.size() != expected.size()) {
       if (reduce_alike(type, window.after, expected)) continue;
       return fault_at(FaultKind::total_differs, slot, 0);
     }

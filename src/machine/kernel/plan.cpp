@@ -32,6 +32,7 @@ std::array<double, 3> threads_for(const Plan& plan, const ProblemSize& size) {
                         ? std::ceil(extent_along(plan, size, axis) / plan.per_thread[axis] - 1e-6)
                         : static_cast<double>(block[axis]);
   }
+  if (plan.threads_are_capped) threads[0] = std::min(threads[0], plan.ample_threads.value_or(HUGE_VAL));
   return threads;
 }
 
@@ -120,9 +121,10 @@ double elements_of(const Slot& slot, const Plan& plan, const Launch& launch) {
   const double reach = generously(slot.reach, extents_of(plan, launch));
   if (!slot.is_buffer()) return std::max(1.0, for_this_block(plan, launch, reach));
   // Another shape may have a block for each element, and a trial may have missed some reads.
-  const double least = slot.per_block || !plan.counted ? size.elements() : 1;
-  const double for_blocks = slot.per_block ? static_cast<double>(volume(launch.shape.grid)) : 0;
-  return std::ceil(std::max({least, reach, for_blocks}));
+  const double least = slot.per_block == 1 || !plan.counted ? size.elements() : 1;
+  // Where the data decide how far it goes, more of them may go a little further.
+  const double spare = slot.reach.exact() ? 0 : 4096;
+  return std::ceil(std::max({least, reach + spare, results_of_blocks(plan, slot, launch)}));
 }
 
 }  // namespace
@@ -152,6 +154,10 @@ bool has_fixed_threads(const Plan& plan) {
                      [&](const std::string& side) { return is_constant(plan, side); });
 }
 
+bool has_free_threads(const Plan& plan) {
+  return loops(plan) && (has_fixed_threads(plan) || plan.threads_are_capped);
+}
+
 int grid_axes(const Plan& plan) {
   return std::max(1, plan.use.block_axes > 0 ? plan.use.block_axes : plan.use.thread_axes);
 }
@@ -174,13 +180,9 @@ double tile_of(const Plan& plan, int axis) {
 
 double whole_side(const Plan& plan) {
   if (plan.axis_sides[0] == all_sides) return plan.rank == 2 ? 32 : 16;
-  std::uint64_t side = plan.rank == 3 ? 8 : 16;
-  if (!plan.guarded) side = plan.use.thread_axes == 0 ? side : 1;
-  for (int axis = 0; axis < grid_axes(plan); ++axis) {
-    const auto tile = static_cast<std::uint64_t>(tile_of(plan, axis));
-    // Where threads stop at the size, an odd tile need not divide it.
-    if (!plan.guarded || (tile & (tile - 1)) == 0) side = std::lcm(side, tile);
-  }
+  std::uint64_t side = plan.use.thread_axes == 0 ? 16 : 1;
+  for (int axis = 0; axis < grid_axes(plan); ++axis)
+    side = std::lcm(side, static_cast<std::uint64_t>(tile_of(plan, axis)));
   while (side < 8) side *= 2;
   return static_cast<double>(side);
 }
@@ -261,10 +263,14 @@ Launch resolve(const Plan& plan, const ProblemSize& size, const ShapeChoice& cho
   return launch;
 }
 
+double results_of_blocks(const Plan& plan, const Slot& slot, const Launch& launch) {
+  const bool for_each_thread = slot.per_block == static_cast<double>(plan.probed_block);
+  return for_each_thread ? launch.items() : slot.per_block * static_cast<double>(volume(launch.shape.grid));
+}
+
 Extents extents_of(const Plan& plan, const Launch& launch) {
   const auto& [width, height, depth] = launch.size.sides;
-  return {width, height, depth, launch.size.inner,
-          loops(plan) && has_fixed_threads(plan) ? launch.items() : 1};
+  return {width, height, depth, launch.size.inner, has_free_threads(plan) ? launch.items() : 1};
 }
 
 Traffic traffic_of(const Plan& plan, const Launch& launch) {

@@ -34,8 +34,8 @@ struct Slot {
   Law write_reach;
   Law read;
   Law written;
-  bool gapless = false;    ///< The kernel writes all that it reaches, and reads none of it.
-  bool per_block = false;  ///< It holds a result for each block, so its length follows the grid.
+  bool gapless = false;  ///< The kernel writes all that it reaches, and reads none of it.
+  double per_block = 0;  ///< Its results for each block, where its length follows the grid.
 
   bool is_buffer() const { return parameter.passing == Passing::buffer; }
   bool is_integer() const {
@@ -83,8 +83,13 @@ struct Plan {
                                 2};  ///< The side that each axis of the grid runs along, or `all_sides`.
   std::array<double, 3> per_thread{1, 1, 1};  ///< Elements, along each axis.
 
-  bool counted = true;     ///< Otherwise the laws come from trial runs.
-  bool repeatable = true;  ///< In those, the same launch gave the same output.
+  /// A few waves of a GPU's threads, and whether a looping kernel gets no more than those.
+  std::optional<double> ample_threads;
+  bool threads_are_capped = false;
+
+  bool counted_whole = false;  ///< At the judged size, so the laws are constants.
+  bool counted = true;         ///< Otherwise the laws come from trial runs.
+  bool repeatable = true;      ///< In those, the same launch gave the same output.
   std::shared_ptr<const ScaledCounts> counts;
   std::optional<Law> dynamic_shared;  ///< Bytes.
   std::uint64_t probed_block = 1;     ///< The threads for which shared memory was counted.
@@ -117,6 +122,8 @@ bool follows_items(const Plan& plan);
 bool loops(const Plan& plan);
 /// Whether the user gave a number of threads that does not follow the size.
 bool has_fixed_threads(const Plan& plan);
+/// Whether the kernel loops, over threads whose number does not follow the size.
+bool has_free_threads(const Plan& plan);
 /// Whether a guessed integer, or random data taken for indices, could have led the kernel astray.
 bool rests_on_guesses(const Plan& plan);
 /// Adds what was guessed.
@@ -145,6 +152,8 @@ ProblemSize size_with_side(const Plan& plan, double side);
 ProblemSize size_of_n(const Plan& plan, double n);
 
 Launch resolve(const Plan& plan, const ProblemSize& size, const ShapeChoice& choice);
+/// The elements of a buffer that holds results for each block.
+double results_of_blocks(const Plan& plan, const Slot& slot, const Launch& launch);
 Extents extents_of(const Plan& plan, const Launch& launch);
 
 struct Traffic {

@@ -40,6 +40,12 @@ bool sounds_like_loop_bound(const Slot& slot) { return is_called(slot, {"ni", "n
 
 std::optional<int> axis_named_by(const Slot& slot) {
   if (sounds_small(slot) || sounds_like_block(slot)) return std::nullopt;
+  // As in `imageW` and `out_h`.
+  const std::string& name = slot.parameter.name;
+  const char before_last = name.size() > 2 ? name[name.size() - 2] : ' ';
+  const std::string_view letters = before_last == '_' ? "wh" : before_last >= 'a' ? "WH" : "";
+  if (const std::size_t axis = letters.find(name.back()); axis != std::string_view::npos)
+    return static_cast<int>(axis);
   if (is_called(slot, {"w", "nx", "nc", "sx", "dimx", "sizex", "xsize"}, {"width", "cols", "columns"}))
     return 0;
   if (is_called(slot, {"h", "ny", "nr", "sy", "dimy", "sizey", "ysize"}, {"height", "rows"})) return 1;

@@ -68,6 +68,10 @@ class RoleSearch {
     std::vector<Slot*> open = integers_of(plan_);
     const auto is_settled = [&](const Slot* slot) {
       if (slot->is_size || sounds_small(*slot) || !is_constant(plan_, slot->expression)) return true;
+      // One size is enough to scale a launch, and the file's own values are better than equal ones.
+      if (slot->role == setup::Role::from_own_launch &&
+          (plan_.use.block_axes == 0 || (plan_.rank == 1 && plan_.takes_size)))
+        return true;
       return slot->role != setup::Role::guess && plan_.takes_size &&
              evaluate_expression(slot->expression) <= small_given_size;
     };
@@ -115,7 +119,9 @@ class RoleSearch {
       if (uses_far_more(raised, at_its_least(*slot)) && lab_.ignores_surplus_threads(raised))
         return accept(*slot, "n", setup::Role::count);
     }
-    if (named == nullptr || named->is_size || (!named->given && is_share(*named))) return;
+    if (named == nullptr || named->is_size || named->role == setup::Role::from_own_launch ||
+        (!named->given && is_share(*named)))
+      return;
     if (!named->given || lower(named->parameter.name) == "n") accept(*named, "n", setup::Role::named_count);
   }
 
@@ -170,6 +176,8 @@ class RoleSearch {
   bool find_further_sizes() {
     bool found = false;
     for (Slot* slot : open_integers()) {
+      const std::vector<Slot*> still_open = open_integers();
+      if (std::count(still_open.begin(), still_open.end(), slot) == 0) continue;
       const Probe raised = probe_with(*slot, side_, side_);
       if (!uses_far_more(raised, at_its_least(*slot))) continue;
       found = true;

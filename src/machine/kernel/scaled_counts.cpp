@@ -110,6 +110,11 @@ KernelCounts ScaledCounts::at(const Extents& size) const {
   return counts;
 }
 
+bool has_barriers(const KernelCounts& counts) {
+  return std::any_of(counts.lines.begin(), counts.lines.end(),
+                     [](const LineCounts& line) { return line.barriers > 0; });
+}
+
 void multiply_counts(KernelCounts& counts, double factor) {
   map_counts(counts, [&](double value, Standing /*standing*/) { return value * factor; });
 }

@@ -15,6 +15,7 @@ class ScaledCounts {
   /// Whether the laws held for nearly all the instructions and requests.
   bool holds() const { return holds_; }
   double instructions_at(const Extents& size) const { return instructions_.at(size); }
+  const KernelCounts& largest() const { return largest_; }
   KernelCounts at(const Extents& size) const;
 
  private:
@@ -23,6 +24,8 @@ class ScaledCounts {
   std::vector<Law> laws_;  ///< In the order in which the counts are visited.
   bool holds_ = true;
 };
+
+bool has_barriers(const KernelCounts& counts);
 
 /// Multiplies all that grows with the number of blocks.
 void multiply_counts(KernelCounts& counts, double factor);

@@ -25,10 +25,9 @@ struct Attempt {
   bool wrong = false;
 };
 
-bool works_in_blocks(const Plan& plan, const KernelCounts* counts) {
-  const auto waits = [](const LineCounts& line) { return line.barriers > 0; };
+bool works_in_blocks(const Plan& plan) {
   return plan.shape.block || plan.per_thread != std::array<double, 3>{1, 1, 1} ||
-         (counts != nullptr && std::any_of(counts->lines.begin(), counts->lines.end(), waits));
+         (plan.counts && has_barriers(plan.counts->largest()));
 }
 
 class Search {
@@ -117,7 +116,7 @@ class Search {
       if (each.wrong) shapes.push_back(shape_text(each.launch.shape));
     }
     if (shapes.empty()) return;
-    if (rests_on_guesses(tools_.plan) || works_in_blocks(tools_.plan, answer.kernel->counts.get())) {
+    if (rests_on_guesses(tools_.plan) || works_in_blocks(tools_.plan)) {
       answer.notes.push_back(to_text(setup::Note{setup::Remark::block_is_part_of_design}));
     } else {
       answer.verdicts.front().findings.push_back(

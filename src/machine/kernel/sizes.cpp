@@ -99,10 +99,11 @@ std::vector<Launch> launches_to_time(const Plan& plan, const MemoryRoom& room, B
     return {launch};
   }
 
-  // A kernel that checks no bounds gets whole blocks, whatever their size.
+  // A kernel that checks no bounds gets whole blocks, as does one whose surplus threads could miss a barrier.
   std::vector<Launch> launches;
-  for (double side = plan.guarded ? 1 : whole_side(plan); size_with_side(plan, side).elements() <= 1 << 30;
-       side *= 2) {
+  const bool needs_whole_blocks = !plan.guarded || (plan.counts && has_barriers(plan.counts->largest()));
+  for (double side = needs_whole_blocks ? whole_side(plan) : 1;
+       size_with_side(plan, side).elements() <= 1 << 30; side *= 2) {
     const ProblemSize size = size_with_side(plan, side);
     if (size.elements() < 64) continue;
     Launch launch = resolve(plan, size, plan.shape);
@@ -111,7 +112,10 @@ std::vector<Launch> launches_to_time(const Plan& plan, const MemoryRoom& room, B
         (plan.rank > 1 || largest_buffer(plan, launch) < Bytes(16 * fewest_elements)))
       continue;
     if (too_small(plan, launch)) continue;
-    const auto is_unsafe = [&](const Slot& slot) { return reads_far_before(plan, launch, slot); };
+    const auto is_unsafe = [&](const Slot& slot) {
+      // An index of 32 bits would overflow.
+      return reads_far_before(plan, launch, slot) || slot.reach.at(extents_of(plan, launch)) > 1 << 30;
+    };
     if (!fits(plan, launch, room, 0.25) ||
         (!launches.empty() && std::any_of(plan.slots.begin(), plan.slots.end(), is_unsafe)))
       break;

@@ -23,6 +23,8 @@ std::string misfit_text(const setup::Misfit& misfit) {
       return "touches none of its buffers";
     case setup::Unsuited::ignores_size:
       return "touches the same few elements however large the problem is";
+    case setup::Unsuited::idle_threads:
+      return "gives nearly all its threads no data";
     case setup::Unsuited::shared_overrun:
       return "goes outside its shared or local memory";
     case setup::Unsuited::wild_access:

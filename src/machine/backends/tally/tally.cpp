@@ -203,7 +203,10 @@ struct Tally::State {
     if (request.space == Space::local) return;
     ByteMap& map = map_of(parameter);
     map.reach(offsets, request);
-    const double least_passes = whole_units(bytes, cache_line_bytes);
+    // Even a broadcast of 16 bytes takes a pass for each half of the warp.
+    const bool in_halves =
+        request.space == Space::shared && request.width == 16 && (mask >> 16U) != 0 && (mask & 0xFFFFU) != 0;
+    const double least_passes = std::max(whole_units(bytes, cache_line_bytes), in_halves ? 2.0 : 1.0);
     counts.least_passes += least_passes;
     if (request.space == Space::shared) {
       counts.passes += shared_passes(request, mask, offsets, least_passes);
