@@ -133,7 +133,8 @@ void describe_assumptions(const Plan& plan, const Launch* launch, Answer& answer
   }
   std::vector<setup::Note> notes = plan.notes;
   if (!plan.options.bytes.empty()) notes.push_back({setup::Remark::given_bytes, plan.options.bytes});
-  if (launch != nullptr && plan.takes_size && !plan.guarded && !follows_items(plan) && plan.repeatable)
+  if (launch != nullptr && plan.takes_size && plan.use.block_axes > 0 && !plan.guarded &&
+      !follows_items(plan) && plan.repeatable)
     notes.push_back({setup::Remark::unguarded});
   for (const setup::Note& note : notes) answer.notes.push_back(to_text(note));
   summary.launch = launch != nullptr ? launch_text(plan, *launch)

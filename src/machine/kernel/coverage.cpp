@@ -59,7 +59,7 @@ class CoverageSearch {
  private:
   Probe look() {
     Probe probe = lab_.probe(lab_.launch_with_side(side_));
-    plan_.guarded = plan_.takes_size && lab_.ignores_surplus_threads(probe);
+    plan_.guarded = plan_.takes_size && plan_.use.block_axes > 0 && lab_.ignores_surplus_threads(probe);
     return probe;
   }
 
@@ -74,15 +74,17 @@ class CoverageSearch {
     const auto threads = static_cast<double>(block_[0]);
     // Under a warp for each row, a thread for each element then covers too little.
     const double side = plan_.rank == 2 ? 4 * warp_threads : side_;
-    const auto covers = [&](int x_side, double per_thread) {
-      plan_.axis_sides[0] = x_side;
-      plan_.per_thread[0] = per_thread;
+    const std::pair<int, double> ways[] = {{1, 1}, {1, 1.0 / warp_threads}, {all_sides, 1}, {1, 1 / threads}};
+    std::pair<int, double> best = ways[0];
+    double most = 0;
+    for (const auto& way : ways) {
+      std::tie(plan_.axis_sides[0], plan_.per_thread[0]) = way;
       const Probe probe = lab_.probe(lab_.launch_with_side(side));
-      return probe.outcome.end == CountEnd::too_long ||
-             lab_.most_elements_used(probe) >= 0.8 * probe.launch.size.elements();
-    };
-    if (!covers(1, 1) && !covers(1, 1.0 / warp_threads) && !covers(all_sides, 1) && !covers(1, 1 / threads))
-      covers(all_sides, 1);
+      if (probe.touched() > 1.1 * most) std::tie(best, most) = std::pair(way, probe.touched());
+      if (probe.outcome.end == CountEnd::too_long && way.first == all_sides && best != ways[0]) best = way;
+      if (!probe.finished() || lab_.most_elements_used(probe) >= 0.8 * probe.launch.size.elements()) break;
+    }
+    std::tie(plan_.axis_sides[0], plan_.per_thread[0]) = best;
   }
 
   /// A size and a grid that were both given say how much each thread does.

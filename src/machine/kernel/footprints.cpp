@@ -37,6 +37,9 @@ void fit_slot(Plan& plan, const Probes& probes, std::size_t index) {
   slot.written = law(&Footprint::written);
   const Probe& largest = probes.back();
   const Footprint& used = largest.footprints[index];
+  // Bytes that follow no law are credited only as far as they were seen.
+  if (!slot.read.holds()) slot.read.terms = {Law::Term{used.read / bytes}};
+  if (!slot.written.holds()) slot.written.terms = {Law::Term{used.written / bytes}};
   if (slot.parameter.passing == Passing::local_memory && !slot.given && slot.reach.any()) {
     slot.expression.clear();
     slot.role = setup::Role::counted_local_memory;
@@ -64,18 +67,18 @@ void fit_plan(Plan& plan, const Probes& probes) {
   plan.counts = std::make_shared<ScaledCounts>(sizes_of(plan, probes), std::move(counts));
 }
 
-/// A buffer that matters to the bytes and has no law. What the data decide may be far off its law if it is
-/// little.
+/// One of the buffers that follow no law, if together they matter to the bytes.
 const Slot* lawless_buffer(const Plan& plan, const Probe& largest) {
+  const Slot* found = nullptr;
+  double bytes = 0;
   for (std::size_t index = 0; index < plan.slots.size(); ++index) {
     const Slot& slot = plan.slots[index];
-    const Footprint& used = largest.footprints[index];
-    const auto fails = [&](const Law& law, double bytes) {
-      return law.miss * bytes > 0.06 * largest.touched();
-    };
-    if (slot.is_buffer() && (fails(slot.read, used.read) || fails(slot.written, used.written))) return &slot;
+    if (!slot.is_buffer() || (slot.read.holds() && slot.written.holds())) continue;
+    found = &slot;
+    bytes += (slot.read.holds() ? 0 : largest.footprints[index].read) +
+             (slot.written.holds() ? 0 : largest.footprints[index].written);
   }
-  return nullptr;
+  return bytes > 0.2 * largest.touched() ? found : nullptr;
 }
 
 void require_within_bounds(Laboratory& lab, const Probe& probe) {
@@ -95,13 +98,12 @@ void require_within_bounds(Laboratory& lab, const Probe& probe) {
   }
 }
 
-/// A guessed integer may be what tells each block how much to read.
+/// A guessed integer or index may be what tells each block how much to read.
 void require_busy_threads(Laboratory& lab, const Probe& probe) {
   const Plan& plan = lab.plan();
-  const auto is_guess = [](const Slot& slot) { return slot.is_integer() && slot.role == setup::Role::guess; };
-  if (std::any_of(plan.slots.begin(), plan.slots.end(), is_guess) && plan.use.block_axes > 0 &&
-      !plan.guarded && !plan.shape.sets_threads() && probe.counts.read > Bytes(0) &&
-      lab.most_elements_used(probe) * warp_threads < probe.launch.items() && plan.per_thread[0] >= 1)
+  const bool is_ours = rests_on_guesses(plan) && plan.use.block_axes > 0 && !plan.shape.sets_threads();
+  if (is_ours && plan.per_thread[0] >= 1 && probe.counts.read > Bytes(0) &&
+      lab.most_elements_used(probe) * 2 * warp_threads < probe.launch.items())
     throw setup::Misfit{setup::Unsuited::idle_threads};
 }
 

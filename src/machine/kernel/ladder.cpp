@@ -51,7 +51,7 @@ class Ladder {
         if (auto whole = count_whole(lab_, full_effort)) return {std::move(*whole)};
       }
       const bool is_large = side >= 8 * unit && elements >= 8192;
-      if (probes_.size() == 3 && (is_large || effort > 0.1) && is_lawful(probes_)) break;
+      if (probes_.size() == 3 && (is_large || (effort > 0.1 && side >= unit)) && is_lawful(probes_)) break;
       if (elements > 1 << 22) break;
       // The first sizes of a quick kernel only lead up to those that are fitted.
       step = plan_.rank == 1 && 16 * side <= 8 * unit && effort < 0.002 && probes_.size() > 1 && growth() < 3

@@ -146,7 +146,10 @@ Slot* named_count(Plan& plan) {
   Slot* first = nullptr;
   for (Slot* slot : integers_of(plan)) {
     if (is_called(*slot, {"n"})) return slot;
-    if (first == nullptr && sounds_like_count(*slot)) first = slot;
+    // One block has no surplus threads to stop, so a name such as `Nparticles` must do.
+    const bool is_number_of =
+        plan.use.block_axes == 0 && starts_with(bare_name(*slot), "n") && !sounds_small(*slot);
+    if (first == nullptr && (sounds_like_count(*slot) || is_number_of)) first = slot;
   }
   return first;
 }

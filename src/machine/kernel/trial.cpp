@@ -80,7 +80,8 @@ Footprint Trial::footprint(std::size_t slot, bool with_reads) {
   auto written = static_cast<double>(lanes_written(slot));
   // A store that changes nothing cannot be seen, so a few irregular gaps count as written.
   if (written > 0.9 * static_cast<double>(stored.count())) written = static_cast<double>(stored.count());
-  const std::int64_t read_end = with_reads ? end_of_reads(slot) : 0;
+  const std::int64_t read_end =
+      with_reads ? (end_of_reads(slot) + type.lanes() - 1) / type.lanes() * type.lanes() : 0;
   auto read = static_cast<double>(read_end);
   // Finding gaps takes a launch for each lane, so it is done only where some are likely.
   if (type.lanes() > 1 || read >= 1.4 * elements_)
