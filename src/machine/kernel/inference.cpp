@@ -90,7 +90,19 @@ Launch Laboratory::launch_with_side(double side) const {
 
 Probe Laboratory::probe(const Launch& launch, double most_effort) {
   rig_.set_size(launch.size);
-  return plan_.counted ? count(launch, most_effort) : try_out(launch);
+  // Several questions begin with the same launch.
+  std::vector<double> key = {launch.size.elements()};
+  for (const Dimensions& sides : {launch.shape.grid, launch.shape.block})
+    key.insert(key.end(), sides.begin(), sides.end());
+  for (std::size_t index = 0; index < plan_.slots.size(); ++index) {
+    if (!plan_.slots[index].is_buffer()) key.push_back(launch.values[index]);
+  }
+  Probe& known = probes_[key];
+  const bool may_get_further = known.outcome.end == CountEnd::too_long && most_effort > known.outcome.effort;
+  if (known.footprints.empty() || may_get_further)
+    known = plan_.counted ? count(launch, most_effort) : try_out(launch);
+  known.launch = launch;
+  return known;
 }
 
 Probe Laboratory::count(const Launch& launch, double most_effort) {
@@ -118,6 +130,7 @@ Probe Laboratory::count(const Launch& launch, double most_effort) {
   const CountOutcome outcome = stage_.kernel.count(stage_.queue, arguments, roomy.shape, most_effort, tally);
   Probe probe{{outcome.end == CountEnd::finished ? tally.result() : Tally(names).result()}, launch, outcome};
   probe.counts.threads = launch.items();
+  if (outcome.end == CountEnd::too_long) probe.outcome.effort = most_effort;
   return probe;
 }
 

@@ -54,6 +54,7 @@ class Laboratory {
   Plan& plan_;
   double room_;
   Rig rig_;
+  std::map<std::vector<double>, Probe> probes_;
 };
 
 /// Which integers give a size, and which the elements for each thread. The result is a side that is quick to
