@@ -61,6 +61,8 @@ std::vector<Launch> other_blocks(const Plan& plan, const Launch& judged, const D
   if (!may_vary_block(plan) || (plan.use.block_axes == 0 && !plan.takes_size) ||
       plan.use.thread_axes != grid_axes(plan))
     return launches;
+  // A tile's sides are written into the kernel, and so are those of its block.
+  if (plan.per_thread[1] != 1) return launches;
   for (const Dimensions& block : blocks_to_try(grid_axes(plan), spec)) {
     ShapeChoice choice{block};
     bool whole = true;
