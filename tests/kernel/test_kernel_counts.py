@@ -67,6 +67,17 @@ class Counts(KernelTest):
         body = "local float t[64]; t[get_local_id(0)] = a[i]; barrier(CLK_LOCAL_MEM_FENCE); b[i] = t[i % 7];"
         self.assertIn("blocks of 64", self.quick(opencl(TWO, body))["kernel"]["launch"])
 
+    def test_a_kernel_that_clears_its_flags_is_counted_as_it_is_timed(self):
+        code = opencl("global int* flags, global int* out", "if (flags[i]) { flags[i] = 0; out[i] = 1; }")
+        answer = self.quick(code, n=2**18)
+        self.assertEqual(answer["verdicts"][0]["bytes"], 4 * 2**18)
+        self.assertIn("later launches", " ".join(answer["notes"]))
+
+    def test_a_sweep_stays_within_a_given_length(self):
+        file = self.write(opencl(TWO, "b[i] = a[i];"))
+        answer = self.document("kernel", file, "--arg", "a=4096", "--no-search")
+        self.assertEqual(answer["verdicts"][0]["bytes"], 8 * 4096)
+
     def test_a_row_for_each_thread_or_block(self):
         row = "float s = 0; for (int k = {}; k < cols; k += {}) s += a[r * cols + k];"
         for start, loop, launch in [

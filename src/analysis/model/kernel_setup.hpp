@@ -52,7 +52,7 @@ enum class Unsuited {
   wild_access,
   misaligned,
   assertion,
-  reads_far_before,
+  reads_far_outside,
   blocks_overlap,
   no_law,
   ragged_size,
@@ -75,6 +75,7 @@ enum class Remark {
   counted,             ///< At the judged size itself.
   counted_and_scaled,  ///< `numbers`: the sizes.
   only_bytes_scale,
+  settled_data,
   not_counted,   ///< `text`: why.
   assumed_read,  ///< `text`: the buffer.
   own_block,     ///< `text`: where.

@@ -61,9 +61,9 @@ class SizeSweep {
         timer_(bench_, starts_with(device.id, "cuda")) {}
 
   void run() {
-    for (const Launch& launch : launches_) {
-      rig_.begin(step_of(launch));
-      if (!time_one(launch)) break;
+    for (std::size_t place = 0; place < launches_.size(); ++place) {
+      rig_.begin(step_of(launches_[place]));
+      if (!time_one(launches_[place], place + 1 < launches_.size() ? &launches_[place + 1] : nullptr)) break;
     }
     describe_assumptions(plan_, judged_, answer_);
     if (early_end_) answer_.notes.push_back(to_text(*early_end_));
@@ -96,16 +96,16 @@ class SizeSweep {
     blame(plan_, *fault, launch);
   }
 
-  bool time_one(const Launch& launch) {
+  /// Whether the sweep goes on to `next`.
+  bool time_one(const Launch& launch, const Launch* next) {
     const Work work = rig_.bind(launch);
     const OutputCheck output(rig_, plan_, launch, work);
     if (!check(launch, output)) return false;
     const Work alive = [&] { rig_.still_alive(); };
-    Effort effort = &launch == &launches_.back() ? Effort::ceiling : Effort::point;
+    Effort effort = next == nullptr ? Effort::ceiling : Effort::point;
     const Samples warm = timer_.warm(work, alive, effort);
-    const bool is_last =
-        effort == Effort::ceiling ||
-        warm.median * (work_in(plan_, (&launch)[1]) / work_in(plan_, launch)) > longest_launch(device_.spec);
+    const bool is_last = next == nullptr || warm.median * (work_in(plan_, *next) / work_in(plan_, launch)) >
+                                                longest_launch(device_.spec);
     if (is_last && effort == Effort::point)
       early_end_ = {setup::Remark::sweep_took_long, to_text(warm.median)};
     if (is_last) effort = Effort::ceiling;

@@ -183,6 +183,40 @@ void prefer_whole_count(Laboratory& lab, Probes& probes) {
   if (auto whole = count_whole(lab, 2 * worth)) fit_plan(plan, probes = {std::move(*whole)});
 }
 
+/// A kernel that clears its own flags, say, does less from its second launch on, and those are what is timed.
+void follow_settled_data(Laboratory& lab, const Probes& fresh) {
+  Plan& plan = lab.plan();
+  const auto is_in_place = [](const Slot& slot) {
+    return slot.is_buffer() && slot.read.any() && slot.written.any();
+  };
+  const auto branches = [](const LineCounts& line) { return line.branches > 0; };
+  const std::vector<LineCounts>& lines = fresh.back().counts.lines;
+  if (std::none_of(plan.slots.begin(), plan.slots.end(), is_in_place) ||
+      std::none_of(lines.begin(), lines.end(), branches))
+    return;
+  const auto near = [](double one, double other) {
+    return std::abs(one - other) <= 0.05 * std::max(one, other);
+  };
+  Probes settled;
+  for (const Probe& each : fresh) {
+    std::optional<Probe> later = lab.settled(each);
+    if (!later) return;
+    if (settled.empty() && near(later->touched(), each.touched()) &&
+        near(all_instructions(later->counts), all_instructions(each.counts)))
+      return;
+    settled.push_back(std::move(*later));
+  }
+  // The buffers must still hold what the first launch reaches.
+  Plan later = plan;
+  fit_plan(later, settled);
+  for (std::size_t index = 0; index < plan.slots.size(); ++index) {
+    plan.slots[index].read = later.slots[index].read;
+    plan.slots[index].written = later.slots[index].written;
+  }
+  plan.counts = later.counts;
+  plan.notes.push_back({setup::Remark::settled_data});
+}
+
 }  // namespace
 
 void find_footprints(Laboratory& lab) {
@@ -213,6 +247,7 @@ void find_footprints(Laboratory& lab) {
     throw setup::Misfit{setup::Unsuited::no_law, slot->parameter.name};
   look_for_loose_bound(lab);
   if (!plan.counted) return;
+  follow_settled_data(lab, probes);
   setup::Note note{plan.counted_whole ? setup::Remark::counted : setup::Remark::counted_and_scaled};
   for (std::size_t place = std::max<std::size_t>(probes.size(), 3) - 3; place < probes.size(); ++place)
     note.numbers.push_back(probes[place].launch.size.n);

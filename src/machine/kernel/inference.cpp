@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/model/text.hpp"
 #include "machine/kernel/trial.hpp"
 
 namespace headroom {
@@ -70,7 +71,7 @@ Laboratory::Laboratory(const Stage& stage, Plan& plan)
       plan_(plan),
       room_(room_for(plan)),
       rig_(stage, plan, std::vector<double>(plan.slots.size(), room_)) {
-  rig_.begin(plan.counted ? "the counting of its work" : "a small trial run");
+  rig_.begin("a small trial run");
 }
 
 Launch Laboratory::launch_of(ProblemSize size) const {
@@ -105,7 +106,27 @@ Probe Laboratory::probe(const Launch& launch, double most_effort) {
   return known;
 }
 
-Probe Laboratory::count(const Launch& launch, double most_effort) {
+std::optional<Probe> Laboratory::settled(const Probe& fresh) {
+  for (const std::size_t slot : buffers()) {
+    const Footprint& used = fresh.footprints[slot];
+    if (used.first < -static_cast<double>(Rig::checked_bytes) || used.end > room_ * rig_.type(slot).bytes)
+      return std::nullopt;
+  }
+  // Surplus threads that miss a barrier can crash a real device.
+  if (has_barriers(fresh.counts) && std::fmod(fresh.launch.size.sides[0], whole_side(plan_)) != 0)
+    return std::nullopt;
+  rig_.set_size(fresh.launch.size);
+  const Launch launch =
+      resolve(plan_, fresh.launch.size,
+              {fresh.launch.shape.block,
+               {fmt::format("{}", fresh.launch.shape.grid[0]), fmt::format("{}", fresh.launch.shape.grid[1]),
+                fmt::format("{}", fresh.launch.shape.grid[2])}});
+  Probe probe = count(launch, std::max(little_effort, 2 * fresh.outcome.effort), true);
+  return probe.finished() ? std::optional(std::move(probe)) : std::nullopt;
+}
+
+Probe Laboratory::count(const Launch& launch, double most_effort, bool settled) {
+  rig_.begin("the counting of its work");
   Launch roomy = launch;
   std::vector<std::string> names;
   for (std::size_t index = 0; index < plan_.slots.size(); ++index) {
@@ -125,6 +146,16 @@ Probe Laboratory::count(const Launch& launch, double most_effort) {
     rig_.fill(slot, rig_.with_guards(slot, room_));
     arguments[slot].buffer_bytes = static_cast<std::size_t>(room_) * rig_.type(slot).bytes;
     arguments[slot].pattern = rig_.pattern(slot);
+  }
+  if (settled) {
+    const Work work = rig_.bind(launch);
+    for (int round = 0; round < 3; ++round) rig_.run(work);
+    for (const std::size_t slot : buffers()) {
+      if (plan_.slots[slot].written.any())
+        arguments[slot].pattern = rig_.read(
+            slot,
+            {0, static_cast<std::int64_t>(std::min(room_, launch.values[slot])) * rig_.type(slot).lanes()});
+    }
   }
   Tally tally(names);
   const CountOutcome outcome = stage_.kernel.count(stage_.queue, arguments, roomy.shape, most_effort, tally);

@@ -35,6 +35,10 @@ class Laboratory {
   Launch launch_with_side(double side) const;
   Probe probe(const Launch& launch, double most_effort = little_effort);
 
+  /// The same launch over the data that a few launches leave, as in the timed ones. Empty where it cannot be
+  /// run safely.
+  std::optional<Probe> settled(const Probe& fresh);
+
   /// The elements of one buffer that were read or written, whichever are more.
   double elements_used(const Probe& probe, std::size_t slot) const;
   double most_elements_used(const Probe& probe) const;
@@ -47,7 +51,7 @@ class Laboratory {
   void require_finished(const Probe& probe) const;
 
  private:
-  Probe count(const Launch& launch, double most_effort);
+  Probe count(const Launch& launch, double most_effort, bool settled = false);
   Probe try_out(const Launch& launch);
 
   Stage stage_;

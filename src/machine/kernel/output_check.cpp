@@ -50,7 +50,7 @@ OutputCheck::OutputCheck(Rig& rig, const Plan& plan, const Launch& launch, const
   rig.run(work);
   for (const std::size_t slot : rig.buffers()) {
     check_guards(rig, slot, launch.values[slot]);
-    if (plan.slots[slot].written.any()) read_windows(rig, slot, launch);
+    if (plan.slots[slot].write_reach.any()) read_windows(rig, slot, launch);
   }
 }
 

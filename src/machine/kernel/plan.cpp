@@ -276,11 +276,16 @@ Extents extents_of(const Plan& plan, const Launch& launch) {
 Traffic traffic_of(const Plan& plan, const Launch& launch) {
   Traffic traffic;
   const Extents size = extents_of(plan, launch);
-  for (const Slot& slot : plan.slots) {
+  for (std::size_t index = 0; index < plan.slots.size(); ++index) {
+    const Slot& slot = plan.slots[index];
     if (!slot.is_buffer()) continue;
-    const double element = slot.parameter.element.bytes;
-    traffic.read += Bytes(std::round(element * slot.read.at(size)));
-    traffic.written += Bytes(std::round(element * slot.written.at(size)));
+    const auto bytes = [&](double elements) {
+      return Bytes(std::round(slot.parameter.element.bytes * std::min(elements, launch.values[index])));
+    };
+    // A length that was given is better evidence of an input's bytes than trial runs are.
+    const bool is_all_read = !plan.counted && slot.given && !slot.written.any();
+    traffic.read += bytes(is_all_read ? HUGE_VAL : slot.read.at(size));
+    traffic.written += bytes(slot.written.at(size));
   }
   if (plan.options.bytes.empty()) return traffic;
   const Bytes given(evaluate_expression(plan.options.bytes, launch.variables));

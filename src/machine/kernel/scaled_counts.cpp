@@ -53,12 +53,6 @@ KernelCounts laid_out_as(const KernelCounts& layout, KernelCounts counts) {
   return counts;
 }
 
-double all_instructions(const KernelCounts& counts) {
-  double instructions = 0;
-  for (const LineCounts& line : counts.lines) instructions += line.instructions;
-  return instructions;
-}
-
 Law in_proportion_to(Law law, const Extents& size, double value) {
   const double factor = law.at(size) > 0 ? value / law.at(size) : 0;
   for (Law::Term& term : law.terms) term.factor *= factor;
@@ -108,6 +102,12 @@ KernelCounts ScaledCounts::at(const Extents& size) const {
   auto law = laws_.begin();
   map_counts(counts, [&](double /*small*/, Standing /*standing*/) { return (law++)->at(size); });
   return counts;
+}
+
+double all_instructions(const KernelCounts& counts) {
+  double instructions = 0;
+  for (const LineCounts& line : counts.lines) instructions += line.instructions;
+  return instructions;
 }
 
 bool has_barriers(const KernelCounts& counts) {

@@ -25,6 +25,7 @@ class ScaledCounts {
   bool holds_ = true;
 };
 
+double all_instructions(const KernelCounts& counts);
 bool has_barriers(const KernelCounts& counts);
 
 /// Multiplies all that grows with the number of blocks.

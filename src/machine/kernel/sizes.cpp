@@ -55,16 +55,49 @@ bool too_small(const Plan& plan, const Launch& launch) {
          (loops(plan) || has_fixed_threads(plan));
 }
 
-bool reads_far_before(const Plan& plan, const Launch& launch, const Slot& slot) {
-  return slot.before.at(extents_of(plan, launch)) * slot.parameter.element.bytes > Rig::guard_bytes;
+/// By how many bytes the kernel goes past the length that a buffer has.
+double overshoot(const Plan& plan, const Launch& launch, std::size_t index, const Law& reach) {
+  const Slot& slot = plan.slots[index];
+  return slot.is_buffer() ? (std::floor(reach.at(extents_of(plan, launch))) - launch.values[index]) *
+                                slot.parameter.element.bytes
+                          : 0;
 }
 
-/// Throws a misfit for a launch that the buffers cannot be made safe for.
-void require_safe(const Plan& plan, const Launch& launch) {
-  for (const Slot& slot : plan.slots) {
-    if (reads_far_before(plan, launch, slot))
-      throw setup::Misfit{setup::Unsuited::reads_far_before, slot.parameter.name};
+/// A buffer whose guard zones would not hold what the kernel reads outside it.
+const Slot* unsafe_buffer(const Plan& plan, const Launch& launch) {
+  for (std::size_t index = 0; index < plan.slots.size(); ++index) {
+    const Slot& slot = plan.slots[index];
+    const double before = slot.before.at(extents_of(plan, launch)) * slot.parameter.element.bytes;
+    if (std::max(before, overshoot(plan, launch, index, slot.reach)) > Rig::guard_bytes) return &slot;
   }
+  return nullptr;
+}
+
+/// A sweep ends where an index of 32 bits could overflow, or the kernel outgrows a length that was fixed.
+bool is_too_large(const Plan& plan, const Launch& launch) {
+  for (std::size_t index = 0; index < plan.slots.size(); ++index) {
+    const Slot& slot = plan.slots[index];
+    const bool is_fixed = slot.given && is_constant(plan, slot.expression);
+    if (slot.reach.at(extents_of(plan, launch)) > 1 << 30 ||
+        (is_fixed && overshoot(plan, launch, index, slot.reach) > 0))
+      return true;
+  }
+  return unsafe_buffer(plan, launch) != nullptr;
+}
+
+/// Throws for a launch that the buffers cannot be made safe for.
+void require_safe(const Plan& plan, const Launch& launch) {
+  for (std::size_t index = 0; index < plan.slots.size(); ++index) {
+    const Slot& slot = plan.slots[index];
+    const double past = overshoot(plan, launch, index, slot.write_reach) / slot.parameter.element.bytes;
+    if (past > 0 && slot.write_reach.exact())
+      blame(plan,
+            {setup::OutputFault::Kind::past_end, slot.parameter.name, launch.values[index] + past - 1,
+             launch.values[index]},
+            launch);
+  }
+  if (const Slot* slot = unsafe_buffer(plan, launch))
+    throw setup::Misfit{setup::Unsuited::reads_far_outside, slot->parameter.name};
   if (plan.guarded || plan.shape.sets_threads() || follows_items(plan)) return;
   for (int axis = 0; axis < plan.use.block_axes; ++axis) {
     const double covered =
@@ -112,13 +145,7 @@ std::vector<Launch> launches_to_time(const Plan& plan, const MemoryRoom& room, B
         (plan.rank > 1 || largest_buffer(plan, launch) < Bytes(16 * fewest_elements)))
       continue;
     if (too_small(plan, launch)) continue;
-    const auto is_unsafe = [&](const Slot& slot) {
-      // An index of 32 bits would overflow.
-      return reads_far_before(plan, launch, slot) || slot.reach.at(extents_of(plan, launch)) > 1 << 30;
-    };
-    if (!fits(plan, launch, room, 0.25) ||
-        (!launches.empty() && std::any_of(plan.slots.begin(), plan.slots.end(), is_unsafe)))
-      break;
+    if (!fits(plan, launch, room, 0.25) || (!launches.empty() && is_too_large(plan, launch))) break;
     require_safe(plan, launch);
     launches.push_back(std::move(launch));
     const Bytes moved = traffic_of(plan, launches.back()).total();

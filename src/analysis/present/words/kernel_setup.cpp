@@ -33,8 +33,8 @@ std::string misfit_text(const setup::Misfit& misfit) {
       return "uses an address that is no multiple of its access's width";
     case setup::Unsuited::assertion:
       return "fails an assertion, or waits for the whole grid, which needs a cooperative launch";
-    case setup::Unsuited::reads_far_before:
-      return fmt::format("reads far before the start of {}", misfit.array);
+    case setup::Unsuited::reads_far_outside:
+      return fmt::format("reads far outside {}", misfit.array);
     case setup::Unsuited::blocks_overlap:
       return fmt::format("has several blocks write the same elements of {}", misfit.array);
     case setup::Unsuited::no_law:
@@ -119,6 +119,9 @@ std::string to_text(const setup::Note& note) {
     case setup::Remark::only_bytes_scale:
       return "only the bytes could be scaled to this size, so arithmetic is not known; a small --n is "
              "counted whole";
+    case setup::Remark::settled_data:
+      return "the kernel changes its own input and then does other work, so the counts and the times are "
+             "those of its later launches";
     case setup::Remark::not_counted:
       return fmt::format(
           "the work was not counted: {}. The bytes come from trial runs, which miss a read that "

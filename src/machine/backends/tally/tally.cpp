@@ -84,6 +84,8 @@ double shared_passes(const WarpRequest& request, std::uint32_t mask, const Offse
   return std::max<double>(by_parts, fullest_bank(all, request));
 }
 
+}  // namespace
+
 /// Which bytes behind one pointer have been read and written.
 class ByteMap {
  public:
@@ -170,8 +172,6 @@ class ByteMap {
   bool reached_ = false;
   bool stored_ = false;
 };
-
-}  // namespace
 
 struct Tally::State {
   std::vector<std::string> names;
