@@ -63,20 +63,21 @@ def profiled(command: list[str], kernel: str) -> Counter[str]:
     return totals
 
 
+def both_counts(headroom: str, file: str, kernel: str, n: str) -> tuple[Counter[str], Counter[str]]:
+    command = [headroom, "kernel", file, "--name", kernel, "--n", n, "--no-search", "--json"]
+    answer = subprocess.run(command, capture_output=True, text=True).stdout
+    ours = counted(json.loads(answer)) if answer else Counter()
+    return ours, profiled(command, kernel) if ours else Counter()
+
+
 def main() -> None:
     if len(sys.argv) < 3:
         sys.exit(__doc__)
     cases = [case.rsplit(":", 2) for case in sys.argv[2:]]
-    commands = [
-        [sys.argv[1], "kernel", file, "--name", kernel, "--n", n, "--no-search", "--json"]
-        for file, kernel, n in cases
-    ]
     with ThreadPoolExecutor(6) as pool:
-        answers = list(pool.map(lambda each: subprocess.run(each, capture_output=True, text=True), commands))
+        results = list(pool.map(lambda case: both_counts(sys.argv[1], *case), cases))
     within = 0
-    for (_, kernel, n), command, answer in zip(cases, commands, answers):
-        ours = counted(json.loads(answer.stdout)) if answer.stdout else Counter()
-        theirs = profiled(command, kernel) if ours else Counter()
+    for (_, kernel, n), (ours, theirs) in zip(cases, results):
         errors = {
             name: ours[name] / max(theirs[name], 1) - 1 for name in theirs if ours[name] or theirs[name]
         }

@@ -32,13 +32,11 @@ class ScaleRecording : public testing::Test {
   }
 
   CountEnd tell() {
-    return tell_tally(copy_, {"scale.cu"},
-                      {{input, output},
-                       {{input - 64, input + 256}, {output, output + 256}, {tile, tile + 64}},
-                       std::vector<Runs>(copy_.stretches.size(), {1, 32, 0}),
-                       records_.data(),
-                       records_.size()},
-                      tally_);
+    Recording recording{{input, output},
+                        {{input - 64, input + 256}, {output, output + 256}, {tile, tile + 64}},
+                        std::vector<Runs>(copy_.stretches.size(), {1, 32, 0})};
+    for (const Record& record : records_) recording.records.push_back(&record);
+    return tell_tally(copy_, {"scale.cu"}, recording, tally_);
   }
 
   LineCounts line(int number) { return tally_.sums(tally_.line({"scale.cu", number})); }

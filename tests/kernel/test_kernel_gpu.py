@@ -39,9 +39,9 @@ class Cuda(KernelTest):
         self.assertGreater(len({shape["items"] for shape in answer["kernel"]["shapes"]}), 3)
         self.assertNotIn("wrong-output", self.finding_ids(answer))
 
-    def test_a_missing_bounds_check_lands_in_the_guard_zone(self):
+    def test_a_missing_bounds_check_needs_whole_blocks(self):
         file = self.write(f"__global__ void k(float* p, int n) {{ {INDEX} p[i] = 1; }}", "k.cu")
-        self.assertIn("p[1000]", self.headroom("kernel", file, "--n", "1000", status=3).stderr)
+        self.assertIn("multiples of 256", self.headroom("kernel", file, "--n", "1000").stdout)
 
     def judged(self, body, *flags, parameters="const float* a, float* b, int n", **options):
         file = self.write(

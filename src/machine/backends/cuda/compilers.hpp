@@ -29,6 +29,8 @@ struct CompilerOutput {
 
 /// HEADROOM_NVCC, or the one in a toolkit or on the PATH.
 std::optional<std::string> find_nvcc();
+/// 13 for CUDA 13.0, and 0 if it does not tell.
+int major_release_of(const std::string& nvcc);
 CompilerOutput compile_with_nvcc(const std::string& nvcc, const CompilerInput& input);
 
 /// With the ptxas beside `nvcc`. A refusal is an InputError. `quick` leaves most optimisations out.

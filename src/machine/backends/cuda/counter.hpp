@@ -11,15 +11,20 @@ namespace headroom::cuda {
 /// Where the copies of one file's kernels log their accesses.
 class AccessLog {
  public:
-  /// It is allocated at the first call.
-  void* on_device();
-  std::size_t capacity() const { return capacity_; }
-  const ptx::Record* fetch(std::size_t records);
+  /// Empties it for a launch, and gives it about so many records. With too few for that, the depth is 0.
+  ptx::Control start(Queue& queue, const LaunchShape& shape, double records);
+  /// They last until the next call.
+  std::vector<const ptx::Record*> fetch(const ptx::Control& control);
+  /// The share of the log that the last launch spanned, times the records that a log should hold.
+  double span() const { return span_; }
 
  private:
+  void allocate();
+
   Owned<void*, cudaFree> device_;
   std::unique_ptr<ptx::Record[]> host_;
   std::size_t capacity_ = 0;
+  double span_ = 0;
 };
 
 class Counter {

@@ -1,4 +1,5 @@
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 
 #include "analysis/model/text.hpp"
@@ -32,6 +33,12 @@ std::optional<std::string> find_nvcc() {
   for (const std::string& toolkit : toolkit_folders())
     if (auto found = find_program(toolkit + "/bin/nvcc")) return found;
   return std::nullopt;
+}
+
+int major_release_of(const std::string& nvcc) {
+  const std::string printed = run_captured({{nvcc, "--version"}}).output;
+  const std::size_t at = printed.find("release ");
+  return at == std::string::npos ? 0 : std::atoi(printed.c_str() + at + std::strlen("release "));
 }
 
 CompilerOutput compile_with_nvcc(const std::string& nvcc, const CompilerInput& input) {

@@ -142,7 +142,12 @@ std::unique_ptr<UserProgram> compile_cuda_program(Queue& /*queue*/, const UserSo
   cuda::check(cudaGetDevice(&device), "find the current device");
   const int architecture = cuda::attribute(cudaDevAttrComputeCapabilityMajor, device) * 10 +
                            cuda::attribute(cudaDevAttrComputeCapabilityMinor, device);
-  return std::make_unique<CudaUserProgram>(cuda::compile_file(source, architecture, cuda::find_nvcc()));
+  int driver = 0;
+  cuda::check(cudaDriverGetVersion(&driver), "read the driver's version");
+  std::optional<std::string> nvcc = cuda::find_nvcc();
+  // The driver would refuse its code.
+  if (nvcc && cuda::major_release_of(*nvcc) > driver / 1000) nvcc.reset();
+  return std::make_unique<CudaUserProgram>(cuda::compile_file(source, architecture, nvcc));
 }
 
 }  // namespace headroom

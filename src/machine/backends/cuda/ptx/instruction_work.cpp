@@ -155,8 +155,15 @@ std::vector<Access> asynchronous_copy(const Statement& copy) {
 std::vector<InstructionWork> work_of(const std::vector<Statement>& body) {
   std::vector<InstructionWork> work;
   std::map<std::string_view, int> mentions;
+  std::set<std::string_view> warp_sizes;
   for (const Statement& statement : body) {
     work.push_back(work_alone(statement));
+    if (statement.is("mov") && ends_with(statement.text, " WARP_SZ"))
+      warp_sizes.insert(statement.operands[0]);
+    // ptxas knows that constant, and divides by it with a shift.
+    if (work.back().special && !statement.operands.empty() &&
+        warp_sizes.count(statement.operands.back()) != 0)
+      work.back() = {};
     for (const std::string_view word : words_of(statement.text)) ++mentions[word];
   }
   // A product that only one sum uses becomes part of that sum's instruction.

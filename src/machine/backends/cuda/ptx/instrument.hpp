@@ -47,13 +47,15 @@ constexpr const char* counted_kernel = "headroom_counted";
 constexpr const char* state_variable = "headroom_state";
 
 struct Control {
-  std::uint64_t log = 0;
-  std::uint64_t capacity = 0;  ///< In records.
-  std::uint64_t records = 0;   ///< More than the capacity if the log was too short.
+  std::uint64_t log = 0;      ///< Each warp's first record, then each warp's second, and so on.
+  std::uint64_t cursors = 0;  ///< For each warp, its number of records, in 32 bits.
+  std::uint32_t warps = 0;
+  std::uint32_t block_warps = 0;
+  std::uint32_t depth = 0;    ///< The most records of one warp.
+  std::uint32_t stopped = 0;  ///< At that depth, or at the deadline.
   std::uint64_t deadline = UINT64_MAX;
-  std::uint64_t nanoseconds = 0;  ///< That it may take.
-  std::uint32_t stopped = 0;
-  std::uint32_t failed = 0;  ///< A thread reached a trap or a failing assertion.
+  std::uint32_t nanoseconds = 0;  ///< That it may take.
+  std::uint32_t failed = 0;       ///< A thread reached a trap or a failing assertion.
 };
 
 struct Extent {
@@ -70,7 +72,7 @@ struct Runs {
 /// One request of one warp.
 struct Record {
   std::uint32_t site;
-  std::uint32_t warp;  ///< 32 times the block's number, plus the warp's in its block.
+  std::uint32_t block;
   std::uint32_t active;
   std::uint32_t skipped;  ///< The lanes that were outside every array, or misaligned.
   std::array<std::uint64_t, warp_threads> addresses;

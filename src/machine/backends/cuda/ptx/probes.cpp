@@ -9,6 +9,8 @@ namespace headroom::ptx {
 namespace {
 
 // Threads that call a probe from different places may meet in it, so each is told which came with it: `here`.
+// None has a volatile load or an atomic that returns a value. ptxas would take either for a lock and let the
+// threads yield, after which a divergent warp does not come together again as it does in the real kernel.
 constexpr const char* probes_text = R"(
 .visible .global .align 16 .b8 {state}[{state_bytes}];
 .global .align 32 .b8 headroom_zeros[32];
@@ -17,7 +19,7 @@ constexpr const char* probes_text = R"(
 {{
 .reg .b64 at, end, low, high; .reg .pred wider;
 mov.u64 at, {state}; mad.wide.u32 at, index, 16, at; add.u64 end, begin, bytes;
-ld.volatile.global.v2.u64 {{low, high}}, [at+{extents}];
+ld.global.v2.u64 {{low, high}}, [at+{extents}];
 setp.lt.u64 wider, begin, low; @wider red.global.min.u64 [at+{extents}], begin;
 setp.gt.u64 wider, end, high; @wider red.global.max.u64 [at+{extents}+8], end;
 ret;
@@ -34,8 +36,8 @@ popc.b32 count, here; cvt.u64.u32 wide, count;
 @first red.global.add.u64 [at+{runs}+8], wide;
 setp.ne.and.u32 p, takers, 0, first; setp.ne.and.u32 p, takers, here, p;
 @p red.global.add.u64 [at+{runs}+16], 1;
-mov.u64 now, %globaltimer; ld.volatile.global.u64 deadline, [{state}+{deadline}];
-ld.global.u64 wide, [{state}+{nanoseconds}]; add.u64 wide, wide, now;
+mov.u64 now, %globaltimer; ld.global.u64 deadline, [{state}+{deadline}];
+ld.global.u32 count, [{state}+{nanoseconds}]; cvt.u64.u32 wide, count; add.u64 wide, wide, now;
 setp.eq.and.s64 p, deadline, -1, first; @p red.global.min.u64 [{state}+{deadline}], wide;
 setp.gt.u64 p, now, deadline; vote.sync.any.pred p, p, here;
 @p st.global.u32 [{state}+{stopped}], 1;
@@ -46,7 +48,7 @@ ret;
 .func (.reg .b32 skip) headroom_access(.reg .b32 here, .reg .b64 address, .reg .b32 site,
 .reg .b32 width, .reg .b32 on, .reg .s32 only)
 {{
-.reg .b32 below, active, skipped, leader, warp, x, y; .reg .b64 end, low, high, index, at;
+.reg .b32 below, active, skipped, block, warp, warps, row, depth, x, y; .reg .b64 end, low, high, cursor, at;
 .reg .pred inside, any, first, p, q;
 mov.u32 below, %lanemask_lt; and.b32 below, below, here; setp.eq.u32 first, below, 0;
 cvt.u64.u32 end, width; add.u64 end, end, address; setp.lt.s32 any, only, 0; setp.ne.u32 inside, 0, 0;
@@ -54,25 +56,22 @@ cvt.u64.u32 end, width; add.u64 end, end, address; setp.lt.s32 any, only, 0; set
 cvt.u32.u64 x, address; sub.u32 y, width, 1; and.b32 x, x, y; setp.eq.and.u32 inside, x, 0, inside;
 setp.ne.u32 p, on, 0; vote.sync.ballot.b32 active, p, here;
 setp.ne.and.u32 p, on, 0, !inside; vote.sync.ballot.b32 skipped, p, here; selp.b32 skip, 1, 0, p;
-setp.ne.and.u32 p, active, 0, first; mov.u64 index, 0;
-@p atom.global.add.u64 index, [{state}+{records}], 1;
-neg.s32 x, here; and.b32 x, x, here; bfind.u32 leader, x;
-cvt.u32.u64 x, index; shfl.sync.idx.b32 x, x, leader, 31, here;
-ld.global.v2.u64 {{at, high}}, [{state}]; cvt.u64.u32 index, x;
-setp.ge.u64 q, index, high; @q st.volatile.global.u64 [{state}+{deadline}], 0;
-setp.ne.and.u32 p, active, 0, !q; mad.wide.u32 at, x, {record_bytes}, at;
-mov.u32 warp, %ctaid.z; mov.u32 x, %nctaid.y; mov.u32 y, %ctaid.y; mad.lo.u32 warp, warp, x, y;
-mov.u32 x, %nctaid.x; mov.u32 y, %ctaid.x; mad.lo.u32 warp, warp, x, y;
-mov.u32 below, %tid.z; mov.u32 x, %ntid.y; mov.u32 y, %tid.y; mad.lo.u32 below, below, x, y;
-mov.u32 x, %ntid.x; mov.u32 y, %tid.x; mad.lo.u32 below, below, x, y;
-shr.u32 below, below, 5; mad.lo.u32 warp, warp, 32, below;
-and.pred q, p, first; @q st.global.v4.u32 [at], {{site, warp, active, skipped}};
+mov.u32 block, %ctaid.z; mov.u32 x, %nctaid.y; mov.u32 y, %ctaid.y; mad.lo.u32 block, block, x, y;
+mov.u32 x, %nctaid.x; mov.u32 y, %ctaid.x; mad.lo.u32 block, block, x, y;
+mov.u32 warp, %tid.z; mov.u32 x, %ntid.y; mov.u32 y, %tid.y; mad.lo.u32 warp, warp, x, y;
+mov.u32 x, %ntid.x; mov.u32 y, %tid.x; mad.lo.u32 warp, warp, x, y; shr.u32 warp, warp, 5;
+ld.global.v2.u64 {{at, cursor}}, [{state}]; ld.global.v4.u32 {{warps, x, depth, y}}, [{state}+{warps}];
+mad.lo.u32 warp, block, x, warp; mad.wide.u32 cursor, warp, 4, cursor;
+setp.ne.u32 p, active, 0; ld.global.u32 row, [cursor]; add.u32 x, row, 1; @p st.global.u32 [cursor], x;
+setp.ge.and.u32 q, row, depth, p; @q st.global.u32 [{state}+{stopped}], 1; @q exit;
+mad.lo.u32 x, row, warps, warp; mad.wide.u32 at, x, {record_bytes}, at;
+and.pred q, p, first; @q st.global.v4.u32 [at], {{site, block, active, skipped}};
 mov.u32 x, %laneid; mad.wide.u32 at, x, 8, at; @p st.global.u64 [at+16], address;
 ret;
 }}
 )";
 
-constexpr const char* check_text = R"(ld.volatile.global.v2.u64 {{low, high}}, [{}+{}];
+constexpr const char* check_text = R"(ld.global.v2.u64 {{low, high}}, [{}+{}];
 setp.eq.or.s32 p, only, {}, any; setp.ge.and.u64 p, address, low, p; setp.lt.and.u64 p, address, high, p;
 setp.le.and.u64 p, end, high, p; or.pred inside, inside, p;
 )";
@@ -90,7 +89,7 @@ std::string probe_functions(std::size_t arrays, std::size_t stretches) {
   return fmt::format(probes_text, arg("state", state_variable),
                      arg("state_bytes", runs + stretches * sizeof(Runs)), arg("extents", sizeof(Control)),
                      arg("runs", runs), arg("runs_bytes", sizeof(Runs)), arg("record_bytes", sizeof(Record)),
-                     arg("records", offsetof(Control, records)), arg("deadline", offsetof(Control, deadline)),
+                     arg("warps", offsetof(Control, warps)), arg("deadline", offsetof(Control, deadline)),
                      arg("nanoseconds", offsetof(Control, nanoseconds)),
                      arg("stopped", offsetof(Control, stopped)), arg("checks", checks));
 }

@@ -14,8 +14,7 @@ constexpr int widest_access = 16;
 /// accesses to shared memory where it knows their alignment, which is taken to be where all were aligned.
 std::vector<int> machine_widths(const std::vector<Site>& sites, const Recording& recording) {
   std::vector<std::uint64_t> address_bits(sites.size());
-  for (const Record* record = recording.records; record != recording.records + recording.record_count;
-       ++record) {
+  for (const Record* record : recording.records) {
     if (sites[record->site].run < 0) continue;
     for (std::uint32_t left = record->active; left != 0; left &= left - 1)
       address_bits[record->site] |= record->addresses[__builtin_ctz(left)];
@@ -89,15 +88,8 @@ class RecordingReader {
     std::vector<std::size_t> lines;
     for (const Site& site : copy_.sites) lines.push_back(line_of(site.place));
     const std::vector<int> widths = machine_widths(copy_.sites, recording_);
-    // By block, and within one in the order of the log.
-    std::vector<std::uint64_t> order(recording_.record_count);
-    for (std::size_t index = 0; index < order.size(); ++index)
-      order[index] = std::uint64_t{recording_.records[index].warp / warp_threads} << 32U | index;
-    std::sort(order.begin(), order.end());
-    for (const std::uint64_t key : order) {
-      const Record& record = recording_.records[static_cast<std::uint32_t>(key)];
-      add_request(record, lines[record.site], widths[record.site]);
-    }
+    for (const Record* record : recording_.records)
+      add_request(*record, lines[record->site], widths[record->site]);
     return end_;
   }
 
@@ -150,7 +142,7 @@ class RecordingReader {
       if (record.skipped != 0) end_ = CountEnd::shared_overrun;
       return;
     }
-    WarpRequest request{line, Space::global, site.access.kind, width, 0, record.warp / warp_threads};
+    WarpRequest request{line, Space::global, site.access.kind, width, 0, record.block};
     for (std::uint32_t left = record.active; left != 0; left &= left - 1) {
       const int lane = __builtin_ctz(left);
       const std::uint64_t address = record.addresses[lane];

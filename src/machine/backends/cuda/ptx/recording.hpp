@@ -12,8 +12,7 @@ struct Recording {
   std::vector<std::uint64_t> pointers;  ///< By parameter; 0 for one that is no buffer.
   std::vector<Extent> extents;
   std::vector<Runs> runs;
-  const Record* records = nullptr;
-  std::size_t record_count = 0;
+  std::vector<const Record*> records;  ///< Block after block.
 };
 
 /// `files` are the module's. The result tells of accesses that would have crashed whatever the buffers'
