@@ -76,6 +76,7 @@ Verdict verdict_of(const KernelCounts& counts, double slowdown, const DeviceProf
   seen.timing = Timing::device;
   seen.timed_by_headroom = true;
   seen.counts = std::make_shared<const KernelCounts>(counts);
+  seen.grid = counts.threads / counts.resources.block;
   return worded(judge(seen, device, of_yardstick("copy", tuned, {}, counts.needed(), device.spec)));
 }
 
@@ -162,6 +163,14 @@ TEST(CountedKernel, NamesEachFaultOfTheCodeAtItsLine) {
   EXPECT_EQ(first_cause(verdict_of(doubles, 4)), "wide-type at 3");
   doubles.holds_doubles = true;
   EXPECT_EQ(verdict_of(doubles, 4).outcome, Outcome::at_limit);
+}
+
+TEST(CountedKernel, ArithmeticThatIsNoProductIsNotSentToTheTensorCores) {
+  DeviceProfile gpu = cuda_gpu();
+  gpu.spec.compute_peaks[{DataType::tf32, true}] = {FlopRate(400e12), "test"};
+  LineCounts loop = line_of(3, elements * 4000);
+  loop.flops[{DataType::fp32}] = Flops(elements * 8000);
+  EXPECT_EQ(first_cause(verdict_of(with_line(loop), 20, gpu)), "none");
 }
 
 TEST(CountedKernel, ACpuHasNoBanks) {

@@ -128,8 +128,15 @@ std::vector<model::Finding> counted_causes(const Judgement& c) {
 
 /// Whether the counts have answered a guess from the time alone, one way or the other.
 bool is_settled(const model::Finding& guess, const Judgement& c) {
+  const KernelCounts& counts = *c.seen.counts;
+  // Only what loads its input again and again can be a matrix product.
   if (guess.cause == Cause::tensor_cores_idle)
-    return precision_of(c.seen).tensor || !c.expected->bound_by_arithmetic;
+    return precision_of(c.seen).tensor || counts.requested(AccessKind::load) < counts.read * 4;
+  // Few threads are enough where every SM has some, and keeps a part of itself busy.
+  if (guess.cause == Cause::small_grid && c.cost->knows_units() && c.seen.grid >= c.cost->units()) {
+    const auto [part, busy] = c.cost->busiest(counts);
+    return part != Part::waiting && busy * model_tolerance > c.cost->working();
+  }
   if (guess.cause == Cause::block_dispatch || guess.cause == Cause::write_allocate)
     return guess.odds < Odds::very_likely;
   // Its advice is to tile, which `no-reuse` gives where the loads call for it. A CPU may lack vectors too.

@@ -271,6 +271,12 @@ std::array<Seconds, part_count> KernelCost::parts(const KernelCounts& counts) co
   return busy;
 }
 
+std::pair<Part, Seconds> KernelCost::busiest(const KernelCounts& counts) const {
+  const auto busy = parts(counts);
+  const auto part = std::max_element(busy.begin(), busy.end()) - busy.begin();
+  return {static_cast<Part>(part), busy.at(static_cast<std::size_t>(part))};
+}
+
 // The parts overlap, but not perfectly: two that are equally busy take about 1.4 times as long as one.
 Seconds KernelCost::time(const KernelCounts& counts) const {
   double squares = 0;

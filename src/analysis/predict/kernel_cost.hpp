@@ -4,6 +4,7 @@
 
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "analysis/model/kernel_counts.hpp"
 #include "analysis/predict/expectation.hpp"
@@ -43,6 +44,7 @@ class KernelCost {
 
   /// These take the kernel's own counts, or those that a fix would leave.
   std::array<Seconds, part_count> parts(const KernelCounts& counts) const;
+  std::pair<Part, Seconds> busiest(const KernelCounts& counts) const;
   Seconds time(const KernelCounts& counts) const;
 
   /// What its arithmetic of every kind takes, without indexing, loops or idle lanes.

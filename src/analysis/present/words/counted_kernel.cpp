@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "analysis/model/text.hpp"
 #include "analysis/predict/kernel_cost.hpp"
 #include "analysis/present/words/reader.hpp"
@@ -56,6 +54,16 @@ std::string counted_reason(const Judgement& c) {
                      to_text(c.expected->total()), costliest_cause(c));
 }
 
+std::string counted_advice(const Judgement& c) {
+  const auto [part, busy] = c.cost->busiest(*c.seen.counts);
+  const bool by_issue = c.is(Outcome::at_limit) ? c.expected->grounds == Grounds::instruction_rate
+                                                : c.is(Outcome::headroom) && c.findings.empty() &&
+                                                      part == Part::issue && busy > *c.time * 0.7;
+  return by_issue ? "Only fewer instructions can make it much faster: less arithmetic, simpler indexing, or "
+                    "faster forms of division and the special functions."
+                  : "";
+}
+
 void add_counted_steps(const Judgement& c, std::vector<Step>& steps) {
   const KernelCounts& counts = *c.seen.counts;
   const Bytes requested = counts.requested(AccessKind::load) + counts.requested(AccessKind::store) +
@@ -66,13 +74,12 @@ void add_counted_steps(const Judgement& c, std::vector<Step>& steps) {
                                  times_text(requested / counts.needed()))});
   }
   if (!c.is(Outcome::headroom) || !c.cost->knows_units()) return;
-  const auto parts = c.cost->parts(counts);
-  const auto* const busiest = std::max_element(parts.data(), parts.data() + parts.size());
-  const double share = *busiest / *c.time;
-  steps.push_back({"busiest", percent(share),
-                   fmt::format("of its time would go on {}, by a model of the counts{}",
-                               part_text(static_cast<Part>(busiest - parts.data()), c.on_gpu()),
-                               share < 0.3 ? ", which leaves most of the time unexplained" : "")});
+  const auto [part, busy] = c.cost->busiest(counts);
+  const double share = busy / *c.time;
+  steps.push_back(
+      {"busiest", percent(share),
+       fmt::format("of its time would go on {}, by a model of the counts{}", part_text(part, c.on_gpu()),
+                   share < 0.3 ? ", which leaves most of the time unexplained" : "")});
 }
 
 }  // namespace headroom

@@ -142,6 +142,7 @@ std::vector<Step> model_steps(const Judgement& c);
 
 /// What follows the verdict's word; empty where the words for any operation serve.
 std::string counted_reason(const Judgement& c);
+std::string counted_advice(const Judgement& c);
 void add_counted_steps(const Judgement& c, std::vector<Step>& steps);
 
 // For a profiler's trace.

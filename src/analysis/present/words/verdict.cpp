@@ -248,9 +248,6 @@ std::string advice_within_range(const Judgement& c, const Reader& reader) {
 std::string advice_at_limit(const Judgement& c, bool may_gain) {
   const bool by_arithmetic = (c.expected && c.expected->bound_by_arithmetic) ||
                              (c.seen.utilisation && c.seen.utilisation->compute > c.seen.utilisation->dram);
-  if (by_arithmetic && c.expected && c.expected->grounds == Grounds::instruction_rate)
-    return "Only fewer instructions can make it much faster: less arithmetic, simpler indexing, or faster "
-           "forms of division and the special functions.";
   if (by_arithmetic) return "Only less arithmetic, or a cheaper type of number, can make it much faster.";
   // A kernel that only resembles a copy may already work in place.
   switch (c.seen.op == Op::copy && c.seen.timed_by_headroom && c.users_code() ? Op::kernel : c.seen.op) {
@@ -284,6 +281,7 @@ std::string advice_at_limit(const Judgement& c, bool may_gain) {
 std::string advice_of(const Judgement& c, const Reader& reader) {
   if (is_collective(c.seen.op)) return link_advice(c);
   if (c.forecast) return model_advice(c);
+  if (std::string counted = c.cost ? counted_advice(c) : ""; !counted.empty()) return counted;
   if (c.product) return c.is(Outcome::at_limit) && c.expected && c.time ? product_advice(c) : "";
   const auto cache = last_level_cache(c.spec());
   if (c.is(Outcome::latency_bound) && !c.transfer() && cache) {
