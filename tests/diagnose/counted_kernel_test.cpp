@@ -128,6 +128,7 @@ TEST(CountedKernel, ARateFarOverTheTunedKernelsIsNeverAtTheLimit) {
 TEST(CountedKernel, NamesEachFaultOfMemoryAtItsLine) {
   EXPECT_EQ(first_cause(verdict_of(transposing(), 3)), "uncoalesced at 2");
   EXPECT_EQ(first_cause(verdict_of(copying(1), 2.5)), "narrow-access at 1");
+  EXPECT_EQ(first_cause(verdict_of(copying(), 20)), "none");
   EXPECT_EQ(first_cause(verdict_of(conflicting(), 2.6)), "bank-conflicts at 7");
 
   LineCounts product =

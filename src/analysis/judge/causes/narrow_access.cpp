@@ -41,6 +41,8 @@ std::optional<KernelProposal> from_counts(const CountedKernel& kernel) {
   const Bytes requested = counts.requested(AccessKind::load) + counts.requested(AccessKind::store);
   // Bytes that are loaded again and again do not come from memory.
   if (!kernel.c.on_gpu() || requested > counts.needed() * 4) return {};
+  // Nearly every kernel has narrow accesses, so they are no explanation of time that the counts leave open.
+  if (kernel.cost.time(counts) * 2.5 < kernel.cost.working()) return {};
   const auto site = worst_access(counts, [](const AccessCounts& access) {
     return can_widen(access) ? access.requests * (access.kind == AccessKind::load ? 1 : 0.5) : 0;
   });

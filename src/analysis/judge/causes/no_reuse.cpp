@@ -46,11 +46,14 @@ std::optional<KernelProposal> from_counts(const CountedKernel& kernel) {
   const double times = times_loaded(counts, space);
   const double loads = loads_of(counts, space);
   if (times < fewest_rereads || loads < counts.threads * fewest_rereads) return {};
+  const double words = counts.total(space, AccessKind::load, [](const AccessCounts& access) {
+    return access.threads * std::max(1.0, access.width / 4.0);
+  });
   double counted = 0;
   double operations = 0;
   for (const auto& [precision, flops] : counts.flops()) {
     counted += flops.value() / loads;
-    operations += flops.value() / loads / (precision.tensor ? tensor_speedup : 1);
+    operations += flops.value() / words / (precision.tensor ? tensor_speedup : 1);
   }
   // A table that is looked up in shared memory cannot move into registers.
   if (operations * 2 > tiled_operations || (shared && operations < 0.5)) return {};

@@ -61,7 +61,7 @@ class KernelWords {
           confirm, in_registers};
     }
     const std::string work =
-        seen.operations >= 0.1 ? fmt::format(", and does {:.2g} FLOP for each load", seen.operations) : "";
+        seen.operations >= 0.1 ? fmt::format(", and does {:.3g} FLOP for each load", seen.operations) : "";
     if (seen.shared) {
       return {fmt::format("The kernel loads each value from {} memory anew for every use{}.{}", shared(),
                           work, gain(seen.at)),
