@@ -3,7 +3,7 @@
 
 Usage: bench/kernel_counters.py HEADROOM FILE:KERNEL:N...
 
-Nsight Compute profiles the first launch of the timed kernel, in the same command. It needs profiling rights.
+Nsight Compute profiles one launch of the timed kernel, in the same command. It needs profiling rights.
 """
 
 import csv
@@ -31,13 +31,15 @@ METRICS = {
         f"l1tex__data_pipe_lsu_wavefronts_mem_shared_op_{op}.sum": ("shared passes", 1) for op in ("ld", "st")
     },
     "smsp__inst_executed.sum": ("instructions", 1),
+    "launch__thread_count": ("threads", 1),
 }
 HELD_TO_TOLERANCE = ("fp32", "fp64", "sectors")
 
 
 def counted(answer: dict[str, Any]) -> Counter[str]:
-    totals: Counter[str] = Counter()
-    for line in answer["kernel"].get("counts", {}).get("lines", []):
+    counts = answer["kernel"].get("counts", {})
+    totals: Counter[str] = Counter(threads=counts["threads"]) if counts else Counter()
+    for line in counts.get("lines", []):
         totals.update(line.get("flops", {}))
         totals["instructions"] += line.get("instructions", 0)
         for access in line.get("accesses", []):
@@ -48,9 +50,18 @@ def counted(answer: dict[str, Any]) -> Counter[str]:
     return totals
 
 
-def profiled(command: list[str], kernel: str) -> Counter[str]:
+def profiled(command: list[str], kernel: str, skipped: int) -> Counter[str]:
     options = ["--clock-control", "none", "--target-processes", "all", "--csv", "--print-units", "base"]
-    first_launch = ["--kernel-name", kernel.split("<")[0], "--launch-count", "1", "--kill", "yes"]
+    first_launch = [
+        "--kernel-name",
+        kernel.split("<")[0],
+        "--launch-skip",
+        str(skipped),
+        "--launch-count",
+        "1",
+        "--kill",
+        "yes",
+    ]
     printed = subprocess.run(
         ["ncu", *options, *first_launch, "--metrics", ",".join(METRICS), *command],
         capture_output=True,
@@ -67,7 +78,12 @@ def both_counts(headroom: str, file: str, kernel: str, n: str) -> tuple[Counter[
     command = [headroom, "kernel", file, "--name", kernel, "--n", n, "--no-search", "--json"]
     answer = subprocess.run(command, capture_output=True, text=True).stdout
     ours = counted(json.loads(answer)) if answer else Counter()
-    return ours, profiled(command, kernel) if ours else Counter()
+    # A kernel that works in place is first launched three times at a small size.
+    for skipped in (0, 3) if ours else ():
+        theirs = profiled(command, kernel, skipped)
+        if theirs.pop("threads", 0) == ours["threads"]:
+            return ours, theirs
+    return ours, Counter()
 
 
 def main() -> None:

@@ -112,17 +112,9 @@ std::vector<std::string> chosen_kernels(const std::vector<std::string>& all, con
 }
 
 KernelText text_of(const UserKernel& kernel, const std::string& name, const UserSource& source) {
-  KernelText text;
-  try {
-    const std::string file = kernel.defined_in();
-    text = find_kernel(file.empty() ? source.code : pasted_code(read_file(file, largest_source)), name,
-                       source.path);
-  } catch (const InputError&) {
-    // A macro made it, so the text tells nothing.
-    text.uses_thread_index = text.uses_block_index = true;
-  }
-  text.name = name;
-  return text;
+  const std::string file = kernel.defined_in();
+  const bool is_own = file.empty() || file == source.path;
+  return find_kernel(is_own ? source.code : pasted_code(read_file(file, largest_source)), name);
 }
 
 /// Of the NAME=VALUE options, those that name one of these parameters.

@@ -8,11 +8,11 @@ namespace headroom::fuzz {
 
 void try_input(std::string_view input) {
   const std::string code = pasted_code(input);
-  allowing_refusal([&] { require(!find_kernel(code, "", "k.cu").name.empty(), "a kernel has a name"); });
   require(!std::string(compile_failure("k.cu", input).what()).empty(), "any log gives a message");
   const std::string name = take_line(input);
   words_in(name);
-  find_kernel(code, name, "k.cu");
+  find_kernel(code, name);
+  find_kernel(code, "k");
 }
 
 }  // namespace headroom::fuzz

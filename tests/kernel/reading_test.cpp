@@ -4,6 +4,8 @@
 
 #include "analysis/model/text.hpp"
 #include "machine/kernel/plan.hpp"
+#include "machine/source/host_code.hpp"
+#include "machine/source/launches.hpp"
 
 namespace headroom {
 namespace {
@@ -29,7 +31,7 @@ TEST(KernelSource, ReadsDeclarationsAsPeopleWriteThem) {
       {"\xEF\xBB\xBF__global__\xC2\xA0void k(int\xC2\xA0n)\r\n{\r\n}\r\n", "k(int|n)"},
   };
   for (const auto& [code, expected] : cases)
-    EXPECT_EQ(declaration(find_kernel(pasted_code(code), "", "f")), expected) << code;
+    EXPECT_EQ(declaration(find_kernel(pasted_code(code), split(expected, '(')[0])), expected) << code;
 }
 
 TEST(KernelSource, KeepsEachKernelsHabitsApart) {
@@ -37,28 +39,28 @@ TEST(KernelSource, KeepsEachKernelsHabitsApart) {
     __device__ int column() { return blockIdx.x * blockDim.x + threadIdx.x; }
     __global__ void flat(int* p) { extern __shared__ int s[]; p[column()] = gridDim.x; }
     __global__ void plane(int* p) { p[column()] = blockIdx.y; })";
-  const KernelText flat = find_kernel(code, "flat", "f");
-  const KernelText plane = find_kernel(code, "plane", "f");
+  const KernelText flat = find_kernel(code, "flat");
+  const KernelText plane = find_kernel(code, "plane");
   EXPECT_TRUE(flat.dimensions == 1 && flat.uses_block_index && flat.uses_grid_size && flat.dynamic_shared);
   EXPECT_TRUE(plane.dimensions == 2 && !plane.uses_grid_size && !plane.dynamic_shared);
-  for (const char* name : {"", "missing"}) EXPECT_THROW(find_kernel(code, name, "f"), InputError);
-  EXPECT_THROW(find_kernel("template <int N> __global__ void k() {}", "", "f"), InputError);
+  EXPECT_TRUE(find_kernel(code, "by_a_macro").uses_block_index);
 }
 
-TEST(KernelSource, AnyTextGivesAKernelOrAnInputError) {
+TEST(KernelSource, AnyTextIsRead) {
   const std::vector<std::string> pieces = {
       "__global__ ", "kernel ",    "void ", "k",  "(",  ")",  "{",  "}", "<", ">",    ",",
       "template ",   "namespace ", "\"",    "/*", "//", "\n", "\\", "=", "[", "int ", ";"};
   std::mt19937 random(7);
   int found = 0;
-  for (int round = 0; round < 3000; ++round) {
-    std::string code = "template <class T> __global__ void k(int n) { }";
+  for (int round = 0; round < 1000; ++round) {
+    std::string code =
+        "#define B 8\ntemplate <class T> __global__ void k(int n) { } void f() { dim3 b(B, 2); k<int><<<1, "
+        "b>>>(B); }";
     for (int edit = 0; edit < 3; ++edit)
       code.insert(random() % code.size(), pieces[random() % pieces.size()]);
-    try {
-      found += find_kernel(code, "", "f").name.empty() ? 0 : 1;
-    } catch (const InputError&) {
-    }
+    found += find_kernel(code, "k").parameters.empty() ? 0 : 1;
+    launched_kernels({{"k.cu", code}}, "", "");
+    EXPECT_EQ(without_host_code({{"k.cu", code}}).back().code.size(), code.size());
   }
   EXPECT_GT(found, 100);
 }

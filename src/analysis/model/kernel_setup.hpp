@@ -52,6 +52,7 @@ enum class Unsuited {
   wild_access,
   misaligned,
   assertion,
+  too_long,
   reads_far_outside,
   blocks_overlap,
   no_law,

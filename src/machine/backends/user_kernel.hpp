@@ -109,6 +109,8 @@ class UserKernel {
   virtual std::string defined_in() const { return ""; }
   /// Adds what the compiler knows of a launch in this shape: its resources, and the code's length.
   virtual void add_resources(const LaunchShape& /*shape*/, KernelCounts& /*counts*/) const {}
+  /// Whether `count` has run on the device itself, so that what was too long for it is no small launch.
+  virtual bool counts_on_device() const { return false; }
   /// The result queues one launch, and throws Unsupported if the device refuses its shape.
   virtual Work bind(Queue& queue, std::vector<Argument> arguments, const LaunchShape& shape) = 0;
   /// Runs a copy of the kernel once, and tells `tally` all that it does. An access outside a buffer is told

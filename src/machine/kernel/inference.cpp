@@ -230,6 +230,9 @@ void complete_plan(const Stage& stage, Plan& plan) {
   try {
     plan_with_any_block(stage, plan);
   } catch (const CannotCount& refusal) {
+    // A trial would run the real kernel on guesses that no count has checked.
+    if (stage.kernel.counts_on_device() && rests_on_guesses(plan))
+      throw setup::Misfit{setup::Unsuited::too_long};
     plan = first;
     plan.counted = false;
     plan.notes.push_back({setup::Remark::not_counted, refusal.what()});

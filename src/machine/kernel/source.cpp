@@ -1,13 +1,10 @@
 #include "machine/kernel/source.hpp"
 
 #include <algorithm>
-#include <optional>
 #include <set>
-#include <utility>
 
 #include "analysis/model/number.hpp"
 #include "analysis/model/text.hpp"
-#include "headroom/error.hpp"
 #include "machine/source/definitions.hpp"
 
 namespace headroom {
@@ -31,21 +28,6 @@ DeclaredParameter declared(Tokens words) {
   }
   if (is_array) parameter.type += "*";
   return parameter;
-}
-
-/// Types default to float; a number has no likely value.
-std::string instance_of(const KernelDefinition& kernel) {
-  if (kernel.template_parameters.empty()) return kernel.name;
-  std::vector<std::string> arguments;
-  for (const Tokens& parameter : kernel.template_parameters) {
-    if (parameter.empty() || std::find(parameter.begin(), parameter.end(), "=") != parameter.end()) break;
-    if (parameter.front() != "typename" && parameter.front() != "class") {
-      throw InputError(fmt::format("{0} is a template over {1}; give its arguments, as in --name '{0}<...>'",
-                                   kernel.name, parameter.back()));
-    }
-    arguments.emplace_back("float");
-  }
-  return fmt::format("{}<{}>", kernel.name, join(arguments, ", "));
 }
 
 void read_habits(const Tokens& tokens, KernelText& kernel) {
@@ -82,30 +64,20 @@ std::string pasted_code(std::string_view file) {
   return code;
 }
 
-KernelText find_kernel(std::string_view code, const std::string& wanted, const std::string& path) {
+KernelText find_kernel(std::string_view code, const std::string& name) {
   Tokens tokens = tokens_of(code);
   const std::vector<KernelDefinition> all = definitions_in(tokens);
-  std::set<std::string> names;
-  for (const KernelDefinition& each : all) names.insert(each.scope + each.name);
-  const std::string list = join({names.begin(), names.end()}, ", ");
-  if (wanted.empty() && names.size() > 1)
-    throw InputError(fmt::format("{} holds several kernels; choose one with --name: {}", path, list));
-  if (wanted.empty() && names.empty()) {
-    throw InputError(fmt::format(
-        "{} holds no __global__ or __kernel function; if a macro or a header makes one, give its --name",
-        path));
-  }
-  const std::string bare(trim(wanted.substr(0, wanted.find('<'))));
+  const std::string bare(trim(name.substr(0, name.find_first_of("<("))));
   const auto chosen = std::find_if(all.begin(), all.end(), [&](const KernelDefinition& each) {
-    return wanted.empty() || bare == each.name || bare == each.scope + each.name;
+    return bare == each.name || bare == each.scope + each.name;
   });
-  KernelText kernel{wanted};
+  KernelText kernel{name};
   if (chosen != all.end()) {
-    kernel.name = chosen->scope + (contains(wanted, "<") ? chosen->name + wanted.substr(wanted.find('<'))
-                                                         : instance_of(*chosen));
     for (const Tokens& words : chosen->parameters) kernel.parameters.push_back(declared(words));
-  } else if (!all.empty() && std::find(tokens.begin(), tokens.end(), bare) == tokens.end()) {
-    throw InputError(fmt::format("{} has no kernel named '{}'; it has {}", path, wanted, list));
+  } else if (std::find(tokens.begin(), tokens.end(), bare) == tokens.end()) {
+    // A macro or a header made it, so the text tells nothing.
+    kernel.uses_thread_index = kernel.uses_block_index = true;
+    return kernel;
   }
   // Helpers and macros count as part of the kernel, and the other kernels do not.
   for (const KernelDefinition& other : all) {

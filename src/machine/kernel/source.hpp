@@ -27,8 +27,8 @@ struct KernelText {
 /// Without a byte-order mark, and with the no-break spaces of a web page as plain ones.
 std::string pasted_code(std::string_view file);
 
-/// The kernel named `wanted`, or if that is empty the only one. Otherwise an InputError lists them.
-KernelText find_kernel(std::string_view code, const std::string& wanted, const std::string& path);
+/// `name` is the compiler's. The parameters are empty for a kernel that the text does not define.
+KernelText find_kernel(std::string_view code, const std::string& name);
 
 /// The identifiers in an expression.
 std::vector<std::string> words_in(std::string_view expression);

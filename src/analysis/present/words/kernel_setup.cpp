@@ -29,6 +29,8 @@ std::string misfit_text(const setup::Misfit& misfit) {
       return "goes outside its shared or local memory";
     case setup::Unsuited::wild_access:
       return "uses an address that lies in none of its arrays";
+    case setup::Unsuited::too_long:
+      return "does too much to be counted, even at the smallest sizes";
     case setup::Unsuited::misaligned:
       return "uses an address that is no multiple of its access's width";
     case setup::Unsuited::assertion:
@@ -53,7 +55,7 @@ std::string flags_for(const setup::Misfit& misfit) {
     return fmt::format("Give --n or --arg a size whose sides are multiples of {}, or give another --block.",
                        misfit.multiple);
   std::vector<std::string> flags;
-  if (misfit.why == setup::Unsuited::no_law)
+  if (misfit.why == setup::Unsuited::no_law || misfit.why == setup::Unsuited::too_long)
     flags.emplace_back("a size small enough to count whole with --n");
   if (!misfit.integers.empty())
     flags.push_back(fmt::format("{} with --arg NAME=VALUE", join(misfit.integers, ", ")));

@@ -29,6 +29,8 @@ class CudaUserKernel : public UserKernel {
   std::optional<OwnLaunch> own_launch() const override { return kernel_.launch; }
   std::optional<IndexUse> index_use() override { return cuda::index_use_of(part_, file_); }
 
+  bool counts_on_device() const override { return counter_.has_value(); }
+
   std::string defined_in() const override {
     const ptx::Place place = part_.find(symbol())->place;
     return place.line == 0 ? "" : part_.files[place.file];
