@@ -65,6 +65,12 @@ bool answers_to(const std::string& name, const std::string& typed) {
   return name == bare || ends_with(name, "::" + bare);
 }
 
+/// The log from the error whose lines hold `mark` on.
+std::string from_error_at(const std::string& mark, const std::string& log) {
+  const std::size_t error = log.rfind(": error", log.find('\n', log.find(mark)));
+  return error == std::string::npos ? log : log.substr(log.rfind('\n', error) + 1);
+}
+
 /// A kernel to ask the compiler about.
 struct Question {
   LaunchedKernel kernel;
@@ -153,7 +159,7 @@ class Attempt {
       Question& question = questions_[number];
       std::vector<std::string>& instances = question.kernel.instances;
       if (instances.empty() || !contains(log, question_mark(number))) continue;
-      if (question.log.empty()) question.log = log;
+      if (question.log.empty()) question.log = from_error_at(question_mark(number), log);
       instances.erase(instances.begin());
       any = true;
     }

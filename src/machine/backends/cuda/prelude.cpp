@@ -69,10 +69,8 @@ constexpr std::pair<const char*, const char*> usual_constants[] = {
 
 std::string line_mark(std::string_view path) {
   std::string mark = "#line 1 \"";
-  for (const char letter : path) {
-    if (letter == '"' || letter == '\\') mark += '\\';
-    mark += letter == '\n' ? ' ' : letter;
-  }
+  // The compiler copies the name into the PTX with no escapes.
+  for (const char letter : path) mark += letter == '"' || letter == '\\' || letter == '\n' ? '_' : letter;
   return mark + "\"\n";
 }
 
