@@ -2,10 +2,14 @@
 """Record ordinary PyTorch programs on a GPU, before and after one usual fix.
 
 Usage: library_programs.py FOLDER [NAME]...
+       library_programs.py --loop NAME
 
 FOLDER gets NAME-before.json.gz and NAME-after.json.gz from PyTorch's profiler, and beside each a .json
 file with the fault's cause and the time of a step without the profiler. A well-tuned program has only
 "before". The models have random weights, so nothing is downloaded.
+
+With --loop, one program runs with its fault and no profiler, and prints the seconds of a step. It starts when
+its input ends, so that several can import their libraries side by side.
 """
 
 from __future__ import annotations
@@ -281,7 +285,15 @@ def record(program: Program, fixed: bool, folder: Path, compiled: Barrier, turn:
         del step
 
 
+def loop(name: str) -> None:
+    sys.stdin.read()
+    make = next(program.make for program in PROGRAMS if program.make.__name__ == name)
+    print(seconds_a_step(warmed_up(make(False))))
+
+
 def main() -> None:
+    if sys.argv[1] == "--loop":
+        return loop(sys.argv[2])
     folder, names = Path(sys.argv[1]), sys.argv[2:]
     folder.mkdir(parents=True, exist_ok=True)
     chosen = [program for program in PROGRAMS if not names or program.make.__name__ in names]

@@ -2,21 +2,39 @@
 """Score Headroom's top cause and predicted step on programs recorded before and after one fix.
 
 Usage: score_fixes.py HEADROOM FOLDER [NAME]...
+       score_fixes.py HEADROOM FOLDER --runs RUNS [NAME]...
 
 FOLDER is what library_programs.py wrote. A saving is right within 20% of the measured one, and a step within
 a factor of two. A well-tuned program must be promised less than 10% of its step.
+
+With --runs, the traces are those that run_programs.py left in RUNS. A line is then right if it holds the call
+that has the fault: that of the model, or the one that takes the next batch.
 """
 
 from __future__ import annotations
 
 import json
+import linecache
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 
-def row(headroom: str, folder: Path, name: str) -> str:
-    command = [headroom, "explain", str(folder / f"{name}-before.json.gz"), "--json"]
+def names_the_line(finding: dict[str, Any]) -> bool:
+    source = finding.get("source", {"file": "", "line": 0})
+    text = linecache.getline(
+        str(Path(__file__).with_name(Path(source["file"]).name or "none")), source["line"]
+    )
+    of_batches = finding["id"] in ("host-bound", "pageable-memory")
+    return any(
+        call in text for call in (["next(batches)"] if of_batches else ["model(", "forward(", "encoder("])
+    )
+
+
+def row(headroom: str, folder: Path, runs: Path | None, name: str) -> str:
+    trace = runs / f"{name}.json" if runs else folder / f"{name}-before.json.gz"
+    command = [headroom, "explain", str(trace), "--json"]
     answer = json.loads(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
     before = json.loads((folder / f"{name}-before.json").read_text())
     step = answer["run"]["step_seconds"]
@@ -37,10 +55,18 @@ def row(headroom: str, folder: Path, name: str) -> str:
         "cause": top["id"] == before["cause"],
         "saving": abs(error) <= 0.2,
         "step": 0.5 <= predicted / after <= 2,
+        "line": runs is None or names_the_line(top),
+        "share": runs is None or answer["run"]["judged_share"] >= 0.95,
     }
     misses = ", ".join(f"wrong {what}" for what, holds in checks.items() if not holds)
     return " | ".join(
-        [*cells, top["id"], f"{predicted * 1e3:.3g} / {after * 1e3:.3g}", f"{error:+.0%}", misses or "right"]
+        [
+            *cells,
+            top["id"] + " (measured)" * top.get("saving_measured", False),
+            f"{predicted * 1e3:.3g} / {after * 1e3:.3g}",
+            f"{error:+.0%}",
+            misses or "right",
+        ]
     )
 
 
@@ -48,13 +74,14 @@ def main() -> None:
     if len(sys.argv) < 3:
         sys.exit(__doc__)
     folder = Path(sys.argv[2])
+    runs, names = (Path(sys.argv[4]), sys.argv[5:]) if sys.argv[3:4] == ["--runs"] else (None, sys.argv[3:])
     recorded = sorted(path.name.rsplit("-", 1)[0] for path in folder.glob("*-before.json"))
     print(
         "| Program | Step, ms (answer / measured) | Top cause | After the fix, ms | Error of the saving | |"
     )
     print("|---|---|---|---|---|---|")
-    for name in sys.argv[3:] or recorded:
-        print(f"| {row(sys.argv[1], folder, name)} |", flush=True)
+    for name in names or recorded:
+        print(f"| {row(sys.argv[1], folder, runs, name)} |", flush=True)
 
 
 if __name__ == "__main__":

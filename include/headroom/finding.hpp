@@ -16,7 +16,8 @@ constexpr EnumNames<2> enum_names(Certainty /*tag*/) { return {"shown", "possibl
 /// A place in the user's code, from a trace's stacks.
 struct SourceLine {
   std::string file;
-  int line = 0;
+  int line = 0;               ///< 0 without debug information. `file` is then the program or library.
+  std::string function = {};  ///< Only where the line is not known.
 };
 
 /// A cause of lost time, or of a misleading number.
@@ -29,11 +30,12 @@ struct Finding {
   std::optional<Seconds> saving;
   std::string code;  ///< Lines of code or commands that apply the fix, shown verbatim.
 
-  // Only in the answer on a profiler's trace.
+  // Only in the answer on a trace.
   std::optional<SourceLine> source = std::nullopt;
   std::vector<std::string> operators = {};            ///< Those that lose most, in that order.
   std::optional<Seconds> step_saving = std::nullopt;  ///< In one step; `saving` is for the whole trace.
   std::optional<Seconds> step_after = std::nullopt;   ///< One step with this fix alone, and no profiler.
+  bool saving_measured = false;                       ///< What the fix would run was timed on the device.
 };
 
 }  // namespace headroom

@@ -70,17 +70,21 @@ int run(const RunArguments& arguments) {
                    printable(names).c_str());
     };
   }
-  const Answer answer = run_program(options);
-  line.clear();
-  const int status = answer.run->exit_status;
-  try {
-    emit(
-        answer, [&](const TextStyle& style) { return "\n" + answer_text(answer, style); }, arguments.output,
-        stderr);
-  } catch (const InputError& error) {
-    if (status == 0) throw;
-    std::fprintf(stderr, "headroom: %s\n", printable(error.what()).c_str());
-  }
+  Answer answer;
+  std::optional<InputError> unsaved;
+  const int status = run_program(options, [&](Answer given) {
+    answer = std::move(given);
+    line.clear();
+    try {
+      emit(
+          answer, [&](const TextStyle& style) { return "\n" + answer_text(answer, style); }, arguments.output,
+          stderr);
+    } catch (const InputError& error) {
+      unsaved = error;
+    }
+  });
+  if (unsaved && status == 0) throw InputError(*unsaved);
+  if (unsaved) std::fprintf(stderr, "headroom: %s\n", printable(unsaved->what()).c_str());
   return status != 0 ? status : check_gates(arguments.gates, answer);
 }
 
@@ -97,6 +101,10 @@ Action run_command(CLI::App& command) {
       ->type_name("FILE");
   command.add_flag("--counters", options.counters,
                    "Run it again under Nsight Compute, to read each kernel's bytes");
+  command.add_flag("--no-counters", options.no_counters, "Do not sample the GPU's counters while it runs");
+  command.add_option("--steps", options.steps, "Report after this many steady steps; the program runs on")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000).description(""));
   command
       .add_option(
           "--kernel-bytes", arguments->kernel_bytes,

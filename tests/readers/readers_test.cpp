@@ -82,7 +82,7 @@ TEST(PyTorchTrace, GivesABackwardOperatorTheLineOfItsForwardOne) {
   EXPECT_TRUE(backward.backward);
   EXPECT_EQ(backward.forward, trace.operator_of(work_named(trace, "gemm")));
   EXPECT_EQ(backward.type, trace.operators.at(backward.forward).type);
-  EXPECT_EQ(trace.sources.at(trace.call_sources.at(gradient.call)).line, 88);
+  EXPECT_EQ(trace.source_of_call(gradient.call)->line, 88);
 }
 
 TEST(PyTorchTrace, ReadsEachKindOfInput) {

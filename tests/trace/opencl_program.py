@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import select
 import shutil
 import sys
 import threading
@@ -174,6 +175,15 @@ def while_tmpdir_is_emptied():
     writes()
     shutil.rmtree(os.environ["TMPDIR"])
     writes(9000)
+
+
+def loop_until_told():
+    """Repeats a step of two writes until its input ends, and then exits with 3."""
+    print("ready", flush=True)
+    queue = new_queue()
+    while not select.select([sys.stdin], [], [], 0.002)[0]:
+        assert write(queue, 1024) == 0 and write(queue, 512) == 0
+    sys.exit(3)
 
 
 def observe():

@@ -62,6 +62,37 @@ class RunTest(CommandTest):
         return child
 
 
+class Steps(RunTest):
+    def test_the_report_comes_after_that_many_steps_and_the_program_runs_on(self):
+        child = self.start("loop_until_told", "--steps", "20")
+        while not (line := child.stderr.readline()).strip():
+            self.assertTrue(line)
+        self.assertRegex(line, "^A step takes")
+        self.assertIsNone(child.poll())
+        child.communicate("")
+        self.assertEqual(child.returncode, 3)
+        answer = self.answer()
+        self.assertIn(answer["run"]["steps"], range(20, 26))
+        self.assertGreater(answer["run"]["step_seconds"], 0.001)
+        self.assertGreater(answer["run"]["before_steps_seconds"], 0)
+        self.assertNotIn("partial", answer)
+
+    def test_a_program_that_ends_sooner_is_reported_whole(self):
+        answer = self.trace(*PROGRAM, "writes", options=["--steps", "50"])
+        self.assertEqual(counts(answer), FIVE_WRITES)
+        self.assertTrue(any("before 50 steady steps" in note for note in answer["notes"]))
+
+    def test_options_that_cannot_go_together_are_refused_before_the_program_starts(self):
+        for options in (
+            ["--steps", "0"],
+            ["--steps", "5", "--duration", "1s"],
+            ["--counters", "--no-counters"],
+        ):
+            done = self.headroom("run", *options, "--", "echo", "ran", status=2)
+            self.assertEqual(done.stdout, "")
+            self.assertIn(options[0], done.stderr)
+
+
 class Predicting(RunTest):
     def test_a_run_is_predicted_as_its_saved_trace_is(self):
         profile = json.loads(self.profile.read_text())
@@ -263,7 +294,7 @@ class KeepingSight(RunTest):
         self.trace("env", "-i", "MINE=1", "LD_PRELOAD=libm.so.6", "env", env={"NOT_PASSED": "1"})
         seen = dict(line.split("=", 1) for line in self.done.stdout.splitlines())
         self.assertEqual((seen["MINE"], seen.get("NOT_PASSED")), ("1", None))
-        self.assertRegex(seen["LD_PRELOAD"], r"^libm.so.6:[^:]*libheadroom_trace_opencl.so$")
+        self.assertRegex(seen["LD_PRELOAD"], r"^libm.so.6:[^:]*libheadroom_trace_opencl.so(:[^:]*_cuda.so)?$")
 
     def test_emptying_tmpdir_loses_nothing(self):
         scratch = self.folder / "tmp"

@@ -5,6 +5,7 @@ namespace headroom {
 void map_fields(Fields& field, SourceLine& source) {
   field("file", source.file);
   field("line", source.line);
+  field.when_set("function", source.function);
 }
 
 void map_fields(Fields& field, Finding& finding) {
@@ -14,6 +15,7 @@ void map_fields(Fields& field, Finding& finding) {
   field("fix", finding.fix);
   field.when_set("confirm", finding.confirm);
   field("saving_seconds", finding.saving);
+  field.when_set("saving_measured", finding.saving_measured);
   field.when_set("code", finding.code);
   field.when_set("source", finding.source);
   field.when_set("operators", finding.operators);

@@ -56,6 +56,8 @@ void map_fields(Fields& field, RunSummary& run) {
   field.when_set("step_seconds_after", run.step_after);
   field.when_set("share_of_arithmetic_peak", run.peak_share);
   field.when_set("share_of_arithmetic_peak_after", run.peak_share_after);
+  field.when_set("before_steps_seconds", run.before_steps);
+  field.when_set("after_steps_seconds", run.after_steps);
   field.when_set("outlook", run.outlook);
   field("time_shares", run.time_shares);
   field.when_set("step_shares", run.step_shares);

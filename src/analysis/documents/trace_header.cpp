@@ -22,6 +22,14 @@ void map_fields(Fields& field, WorkType& type) {
   field("block", type.block);
   field.when_set("host_memory", type.host_memory);
   field.when_set("returns_download", type.returns_download);
+  field.when_set("communicates", type.communicates);
+  std::vector<std::uint32_t> grid(type.grid.begin(), type.grid[0] == 0 ? type.grid.begin() : type.grid.end());
+  field.when_set("grid", grid);
+  if (grid.empty()) return;
+  field.check("grid", grid.size() == type.grid.size(), "has not three sides");
+  std::copy(grid.begin(), grid.end(), type.grid.begin());
+  field("registers", type.registers);
+  field("shared_bytes", type.shared_bytes);
 }
 
 void map_fields(Fields& field, CallType& type) {
@@ -45,6 +53,7 @@ void map_fields(Fields& field, KernelTraffic& traffic) {
   field.when_set("most_bytes", traffic.most_bytes);
   field.check("most_bytes", traffic.most_bytes.value_or(traffic.bytes) >= traffic.bytes, "is under bytes");
   counts_field(field, traffic.counts);
+  field.when_set("sampled", traffic.sampled);
 }
 
 void map_fields(Fields& field, SavedTrace& saved) {
@@ -66,6 +75,11 @@ void map_fields(Fields& field, SavedTrace& saved) {
   field("kernel_traffic", facts.traffic);
   field.required("work_types", saved.trace.work_types);
   field.required("call_types", saved.trace.call_types);
+  field.when_set("no_counters", facts.no_counters);
+  field.when_set("replacements", facts.replacements);
+  field.when_set("operator_types", saved.trace.operator_types);
+  field.when_set("sources", saved.trace.sources);
+  facts.recording.shapes = !saved.trace.operator_types.empty();
   field("ceilings", saved.ceilings);
 }
 
@@ -92,6 +106,8 @@ void check_ranges(const Timeline& trace) {
 
 std::string trace_header_json(const Timeline& trace, const std::vector<DeviceProfile>& ceilings) {
   SavedTrace header{{trace.facts, {}, {}, trace.work_types, trace.call_types}, ceilings};
+  header.trace.operator_types = trace.operator_types;
+  header.trace.sources = trace.sources;
   Json json = {{"format", trace_format}, {"version", trace_version}};
   Fields fields = Fields::writing(json);
   map_fields(fields, header);

@@ -28,6 +28,10 @@ struct Event {
   double amount = 0;
   double call = no_index;
   double id = no_index;
+  double op = no_index;
+  double source = no_index;
+  double forward = no_index;
+  double backward = 0;
   std::vector<double> after;
 };
 
@@ -38,13 +42,14 @@ class EventReader {
   void read_one() {
     event_.category.clear();
     event_.name.clear();
-    event_.pid = event_.tid = event_.start = event_.duration = event_.amount = 0;
+    event_.pid = event_.tid = event_.start = event_.duration = event_.amount = event_.backward = 0;
     event_.type = -1;
-    event_.call = event_.id = no_index;
+    event_.call = event_.id = event_.op = event_.source = event_.forward = no_index;
     event_.after.clear();
     json_.object([this](std::string_view key) { read_member(key); });
     if (event_.category == work_category) return add_work();
     if (event_.category == call_category) return add_call();
+    if (event_.category == operator_category) return add_operator();
     if (const auto kind = from_name<SpanKind>(event_.category)) add_span(*kind);
   }
 
@@ -54,6 +59,23 @@ class EventReader {
       if (const auto found = work_by_id_.find(id); found != work_by_id_.end())
         trace_.waits.push_back({work, found->second});
     }
+    const auto find_operator = [&](std::uint32_t& id) {
+      const auto found = id == no_index ? operators_by_id_.end() : operators_by_id_.find(id);
+      id = found == operators_by_id_.end() ? no_index : found->second;
+    };
+    const auto check_source = [&](std::uint32_t& source) {
+      if (source >= trace_.sources.size()) source = no_index;
+    };
+    for (Call& call : trace_.calls) {
+      find_operator(call.op);
+      check_source(call.source);
+    }
+    for (TracedOperator& op : trace_.operators) {
+      find_operator(op.parent);
+      find_operator(op.forward);
+      check_source(op.source);
+    }
+    trace_.sort_operators();
   }
 
  private:
@@ -86,6 +108,10 @@ class EventReader {
     if (key == "type") return read_number(event_.type);
     if (key == "call") return read_number(event_.call);
     if (key == "id") return read_number(event_.id);
+    if (key == "op") return read_number(event_.op);
+    if (key == "source") return read_number(event_.source);
+    if (key == "forward") return read_number(event_.forward);
+    if (key == "backward") return read_number(event_.backward);
     if (key == "after" && json_.at_array())
       return json_.array([this] { read_number(event_.after.emplace_back()); });
     if (key == "bytes" || key == "blocks" || key == "amount") return read_number(event_.amount);
@@ -146,8 +172,15 @@ class EventReader {
   }
 
   void add_call() {
-    trace_.calls.push_back(
-        {start(), end(), index(event_.type, "type"), thread(), index(event_.call, "call")});
+    trace_.calls.push_back({start(), end(), index(event_.type, "type"), thread(), index(event_.call, "call"),
+                            index(event_.op, "op"), index(event_.source, "source")});
+  }
+
+  void add_operator() {
+    operators_by_id_[index(event_.id, "id")] = static_cast<std::uint32_t>(trace_.operators.size());
+    trace_.operators.push_back({start(), end(), index(event_.type, "type"), thread(), index(event_.op, "op"),
+                                index(event_.source, "source"), index(event_.forward, "forward"),
+                                event_.backward > 0});
   }
 
   void add_span(SpanKind kind) {
@@ -169,6 +202,7 @@ class EventReader {
   std::map<std::pair<double, double>, std::uint16_t> queues_;
   std::map<std::string, std::uint32_t> range_names_;
   std::unordered_map<std::uint32_t, std::uint32_t> work_by_id_;
+  std::unordered_map<std::uint32_t, std::uint32_t> operators_by_id_;
   std::vector<std::pair<std::uint32_t, std::uint32_t>> awaited_ids_;
 };
 
@@ -211,6 +245,7 @@ SavedTrace read_saved_trace(JsonCursor& json, std::size_t length) {
   }
   check_types(saved.trace.work, saved.trace.work_types.size(), origin);
   check_types(saved.trace.calls, saved.trace.call_types.size(), origin);
+  check_types(saved.trace.operators, saved.trace.operator_types.size(), origin);
   return saved;
 }
 

@@ -120,6 +120,25 @@ void write_calls(const Timeline& trace, EventWriter& events) {
     events.begin(names[call.type], call_category, thread.process, thread.id, call.start, call.end);
     events.argument("type", call.type);
     if (call.work != no_index) events.argument("call", index);
+    if (call.op != no_index) events.argument("op", call.op);
+    if (call.source != no_index) events.argument("source", call.source);
+    events.finish();
+  }
+}
+
+void write_operators(const Timeline& trace, EventWriter& events) {
+  std::vector<std::string> names;
+  for (const OperatorType& type : trace.operator_types) names.push_back(event_name(type.name));
+  for (std::size_t index = 0; index < trace.operators.size(); ++index) {
+    const TracedOperator& op = trace.operators[index];
+    const TracedThread& thread = trace.threads[op.thread];
+    events.begin(names[op.type], operator_category, thread.process, thread.id, op.start, op.end);
+    events.argument("type", op.type);
+    events.argument("id", index);
+    if (op.parent != no_index) events.argument("op", op.parent);
+    if (op.source != no_index) events.argument("source", op.source);
+    if (op.forward != no_index) events.argument("forward", op.forward);
+    if (op.backward) events.argument("backward", 1);
     events.finish();
   }
 }
@@ -143,6 +162,7 @@ void write_trace(std::FILE* file, const Timeline& trace, const std::vector<Devic
   EventWriter events(file);
   write_work(trace, events);
   write_calls(trace, events);
+  write_operators(trace, events);
   write_spans(trace, events);
   std::fprintf(file, "\n],\n\"displayTimeUnit\":\"ns\",\n\"headroom\":%s}\n",
                trace_header_json(trace, ceilings).c_str());

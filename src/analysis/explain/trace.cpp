@@ -39,12 +39,16 @@ void add_stated_bytes(Timeline& trace, const TraceJudging& judging) {
                              judging.kernel_bytes.end());
 }
 
+Answer explain_judged(const ProgramJudgement& judged, const std::vector<std::string>& notes) {
+  Answer answer = worded(judged);
+  answer.notes.insert(answer.notes.end(), notes.begin(), notes.end());
+  return answer;
+}
+
 Answer explain_timeline(const Timeline& trace, const std::vector<DeviceProfile>& ceilings,
                         const std::vector<std::string>& notes, const program::Job* job) {
   const Machine machine(ceilings);
-  Answer answer = worded(judge_program(trace, machine, job));
-  answer.notes.insert(answer.notes.end(), notes.begin(), notes.end());
-  return answer;
+  return explain_judged(judge_program(trace, machine, job), notes);
 }
 
 Answer explain_trace(SavedTrace saved, const TraceJudging& judging) {

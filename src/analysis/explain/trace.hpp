@@ -28,6 +28,8 @@ void add_stated_bytes(Timeline& trace, const TraceJudging& judging);
 /// `ceilings` holds one profile for each of the trace's devices, and `notes` what was assumed of them.
 Answer explain_timeline(const Timeline& trace, const std::vector<DeviceProfile>& ceilings,
                         const std::vector<std::string>& notes, const program::Job* job = nullptr);
+struct ProgramJudgement;
+Answer explain_judged(const ProgramJudgement& judged, const std::vector<std::string>& notes);
 
 Answer explain_trace(SavedTrace saved, const TraceJudging& judging = {});
 

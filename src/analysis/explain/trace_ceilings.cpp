@@ -139,7 +139,7 @@ std::vector<Metric> needed_results(const Timeline& trace) {
   const auto migrates = [](const TracedSpan& span) { return span.kind == SpanKind::page_in; };
   if (std::any_of(trace.spans.begin(), trace.spans.end(), migrates))
     needed.insert({Metric::transfer_h2d, Metric::transfer_d2h});
-  if (!trace.facts.traffic.empty()) add_group(MetricGroup::memory);
+  if (!trace.facts.traffic.empty() || !trace.operators.empty()) add_group(MetricGroup::memory);
   for (const KernelTraffic& kernel : trace.facts.traffic) {
     if (kernel.counts) needed.insert({Metric::compute_fp32, Metric::compute_fp64});
   }

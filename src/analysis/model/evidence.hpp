@@ -238,8 +238,15 @@ struct SlowFillKernel { Bytes bytes; ByteRate rate; ByteRate attainable; };
 struct NarrowKernel { Seconds time; std::size_t blocks; int units; std::size_t others; };
 struct SmallCopies { std::size_t count; Bytes bytes; bool in_a_row; ByteRate in_bulk; };
 struct SpinningWaits { std::size_t count; Seconds cpu; Seconds waiting; };
+/// What the counters of a kernel suggest.
+enum class Sign { none, scattered, conflicts, rereads, shared_rereads, narrow, few_warps, serial, idle_tensor };
+struct FarFromLimits {
+  Sign sign; Seconds time; double of_memory; double of_arithmetic; std::size_t others = 0;
+  double figure = 0;  ///< The passes of an access, the load unit's share, or the warps' share.
+  std::optional<Occupancy> held = {}; std::string file = {};
+};
 
-using OfTimeline = std::variant<Reallocations, CompilingPtx, RepeatedStarts, LongStart, HostPauses, ShortLaunches,
+using OfTimeline = std::variant<FarFromLimits, Reallocations, CompilingPtx, RepeatedStarts, LongStart, HostPauses, ShortLaunches,
     CopiesWithinMemory, RoundTrips, Waits, TakingTurns, PageFaults, StagedCopies, SlowFillKernel, NarrowKernel,
     SmallCopies, SpinningWaits, SlowFirstUses, PausesInStep, LoaderWaits>;
 

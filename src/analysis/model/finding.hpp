@@ -153,6 +153,8 @@ struct Finding {
   std::optional<Seconds> saving_alone;  ///< Where that differs much from `saving`.
   bool pays_alone = true;               ///< Otherwise only once the other faults are fixed.
   std::optional<StepGain> step;
+  std::optional<Seconds> step_after = std::nullopt;  ///< In a run that is judged as a whole, but has a loop.
+  bool timed = false;  ///< Its saving rests on replacements that were timed on the device.
 
   bool shown() const { return odds == Odds::shown; }
 };

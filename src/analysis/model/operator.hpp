@@ -13,7 +13,8 @@
 
 namespace headroom {
 
-/// `fused` is a kernel that torch.compile made of elementwise operators and reductions.
+/// `fused` is a kernel that torch.compile made of elementwise operators and reductions. `transform` is an
+/// FFT.
 enum class Family {
   product,
   convolution,
@@ -26,11 +27,12 @@ enum class Family {
   pooling,
   indexing,
   optimiser,
-  fused
+  fused,
+  transform
 };
-constexpr EnumNames<12> enum_names(Family /*tag*/) {
-  return {"product",       "convolution", "attention", "elementwise", "copy",      "reduction",
-          "normalisation", "softmax",     "pooling",   "indexing",    "optimiser", "fused"};
+constexpr EnumNames<13> enum_names(Family /*tag*/) {
+  return {"product", "convolution", "attention", "elementwise", "copy",  "reduction", "normalisation",
+          "softmax", "pooling",     "indexing",  "optimiser",   "fused", "transform"};
 }
 
 struct AttentionShape {

@@ -97,7 +97,7 @@ struct RunSummary {
   double dropped = 0;                  ///< Records that were lost.
   std::optional<double> judged_share;  ///< Of the device's time; the first release does not say.
 
-  // Only for a profiler's trace that has steps. Times are those of one steady step, without the profiler.
+  // Only where there are steps. Times are those of one steady step, without the cost of recording it.
   std::optional<double> steps;
   std::optional<Seconds> step;
   std::optional<Seconds> traced_step;  ///< With the profiler.
@@ -105,6 +105,8 @@ struct RunSummary {
   std::optional<Seconds> step_after;   ///< With all the fixes.
   std::optional<double> peak_share;    ///< Of the arithmetic peak in the type that does most after the fixes.
   std::optional<double> peak_share_after;
+  std::optional<Seconds> before_steps;  ///< These two only where the trace covers a whole process.
+  std::optional<Seconds> after_steps;
   std::string outlook;                 ///< In words: the step with all the fixes, and what then holds it.
   std::vector<TimeShare> step_shares;  ///< By Activity. They add up to `step`.
   std::vector<Lane> timeline;          ///< Of one step, as traced.

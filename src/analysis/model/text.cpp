@@ -104,4 +104,13 @@ bool contains(std::string_view whole, std::string_view part) {
   return whole.find(part) != std::string_view::npos;
 }
 
+std::string for_shell(const std::string& word) {
+  const auto plain = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("-_./:,+", {&letter, 1});
+  };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return word;
+  if (word.find_first_of("\"$`\\!") == std::string::npos) return '"' + word + '"';
+  return '\'' + join(split(word, '\''), "'\\''") + '\'';
+}
+
 }  // namespace headroom

@@ -32,5 +32,7 @@ std::string lower(std::string_view mixed);
 bool starts_with(std::string_view whole, std::string_view prefix);
 bool ends_with(std::string_view whole, std::string_view suffix);
 bool contains(std::string_view whole, std::string_view part);
+/// As one word of a command, in quotes if it needs them.
+std::string for_shell(const std::string& word);
 
 }  // namespace headroom

@@ -1,6 +1,7 @@
 #include "analysis/model/timeline.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace headroom {
 
@@ -19,6 +20,32 @@ double TracedTensor::elements() const {
 std::uint16_t Timeline::add_queue(const TracedQueue& queue) {
   if (queues.size() < most_queues) queues.push_back(queue);
   return static_cast<std::uint16_t>(queues.size() - 1);
+}
+
+void Timeline::sort_operators() {
+  std::vector<std::uint32_t> order(operators.size());
+  std::iota(order.begin(), order.end(), 0U);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](std::uint32_t a, std::uint32_t b) { return operators[a].start < operators[b].start; });
+  std::vector<std::uint32_t> places(order.size());
+  for (std::uint32_t place = 0; place < order.size(); ++place) places[order[place]] = place;
+  const auto move = [&](std::uint32_t& index) { index = index < places.size() ? places[index] : no_index; };
+  std::vector<TracedOperator> sorted;
+  sorted.reserve(order.size());
+  for (const std::uint32_t index : order) {
+    TracedOperator& op = sorted.emplace_back(operators[index]);
+    move(op.parent);
+    move(op.forward);
+    if (op.parent >= places[index]) op.parent = no_index;
+  }
+  operators = std::move(sorted);
+  for (Call& call : calls) move(call.op);
+}
+
+std::uint32_t Timeline::first_call_from(Nanos time) const {
+  const auto found =
+      std::partition_point(calls.begin(), calls.end(), [&](const Call& call) { return call.start < time; });
+  return static_cast<std::uint32_t>(found - calls.begin());
 }
 
 std::uint32_t Timeline::call_during_or_after(const TracedSpan& span) const {

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/model/product.hpp"
 #include "analysis/model/traced_operators.hpp"
 #include "headroom/operation.hpp"
 #include "headroom/units.hpp"
@@ -72,13 +73,12 @@ struct WorkType {
   std::uint32_t device = 0;
   std::uint32_t block = 0;  ///< Threads in a block; 0 where the driver chose.
   std::optional<MemoryKind> host_memory;
-  bool returns_download = false;  ///< An upload of the very bytes that were just downloaded.
-  std::array<std::uint32_t, 3> grid =
-      {};                               ///< In blocks. This and the rest are 0 unless a profiler gave them.
-  std::uint32_t registers = 0;          ///< Of one thread.
-  std::uint32_t shared_bytes = 0;       ///< Of one block.
-  bool communicates = false;            ///< A kernel of NCCL, RCCL or their like.
-  std::uint32_t collective = no_index;  ///< In `Timeline::collectives`, if the trace describes it.
+  bool returns_download = false;           ///< An upload of the very bytes that were just downloaded.
+  std::array<std::uint32_t, 3> grid = {};  ///< In blocks. This and the rest are 0 where not known.
+  std::uint32_t registers = 0;             ///< Of one thread.
+  std::uint32_t shared_bytes = 0;          ///< Of one block.
+  bool communicates = false;               ///< A kernel of NCCL, RCCL or their like.
+  std::uint32_t collective = no_index;     ///< In `Timeline::collectives`, if the trace describes it.
 };
 
 /// One operation on a device.
@@ -124,8 +124,9 @@ struct Call {
   Nanos end = 0;
   std::uint32_t type = 0;
   std::uint32_t thread = 0;
-  std::uint32_t work = no_index;  ///< The first that it queued; until `link_timeline`, a correlation id.
-  std::uint32_t op = no_index;    ///< The innermost operator that made it, in `Timeline::operators`.
+  std::uint32_t work = no_index;    ///< The first that it queued; until `link_timeline`, a correlation id.
+  std::uint32_t op = no_index;      ///< The innermost operator that made it, in `Timeline::operators`.
+  std::uint32_t source = no_index;  ///< In `Timeline::sources`.
 
   Nanos duration() const { return end - start; }
 };
@@ -163,10 +164,11 @@ enum class SpanKind {
   page_in,     ///< Pages moved to the GPU on demand; `amount` is their bytes.
   page_out,
   prefetch,  ///< Pages moved at the program's request.
+  learning,  ///< Operators and lines of Python were being recorded, which slows the host.
 };
-constexpr EnumNames<10> enum_names(SpanKind /*tag*/) {
-  return {"range",     "tracing",    "context", "compile",  "load",
-          "busy-wait", "page-fault", "page-in", "page-out", "prefetch"};
+constexpr EnumNames<11> enum_names(SpanKind /*tag*/) {
+  return {"range",      "tracing", "context",  "compile",  "load",    "busy-wait",
+          "page-fault", "page-in", "page-out", "prefetch", "learning"};
 }
 
 struct TracedSpan {
@@ -182,6 +184,26 @@ struct TracedSpan {
 
 struct KernelCounts;
 struct RecordedLaunch;
+
+/// What hardware counters that were sampled during the run saw of one launch. Shares are of the units' peaks.
+struct SampledUse {
+  std::optional<Bytes> dram_read;  ///< A Jetson has no counters for its memory.
+  std::optional<Bytes> dram_written;
+  std::optional<Bytes> cache_bytes;  ///< Between the SMs and the L2 cache.
+  std::optional<double> arithmetic;  ///< Of the busiest of the ordinary pipes.
+  std::optional<double> tensor;
+  std::optional<double> load_unit;
+  std::optional<double> shared;  ///< The part of `load_unit` that shared memory takes.
+  std::optional<double> passes;  ///< Through the load unit, for each of a warp's accesses.
+  std::optional<double> warps;   ///< Of those that the SMs can hold.
+};
+
+/// What a fix would run in place of an operator, as it was timed after the program.
+struct TimedReplacement {
+  std::optional<model::Product> product;  ///< Without one, it is a plain pass over `bytes`.
+  Bytes bytes;
+  Seconds time;
+};
 
 /// All that one launch of a kernel moves, as the user stated it, as hardware counters read it, or as its
 /// buffers bound it.
@@ -201,7 +223,9 @@ struct KernelTraffic {
   std::vector<std::shared_ptr<const RecordedLaunch>> launches = {};
   std::shared_ptr<const KernelCounts> counts = {};
 
-  bool stated() const { return !counted && !most_bytes; }
+  std::optional<SampledUse> sampled = std::nullopt;
+
+  bool stated() const { return !sampled && !counted && !most_bytes; }
 };
 
 /// What is known of the run as a whole.
@@ -221,6 +245,8 @@ struct TraceFacts {
   std::vector<std::string> notes;
   std::vector<TracedDevice> devices;
   std::vector<KernelTraffic> traffic;
+  std::string no_counters;  ///< Why none were sampled, where that is known.
+  std::vector<TimedReplacement> replacements;
   Recording recording;
 };
 
@@ -236,13 +262,12 @@ struct Timeline {
   std::vector<TracedSpan> spans;
   std::vector<QueueWait> waits;  ///< After `link_timeline`, sorted, and each names earlier work.
 
-  // The rest is empty unless a profiler's trace has it.
+  // The rest is empty where it was not recorded.
   std::vector<OperatorType> operator_types;
   std::vector<TracedCollective> collectives;
   std::vector<TracedSource> sources;
-  std::vector<TracedOperator> operators;    ///< In order of their starts. Annotations are also in `spans`.
-  std::vector<StepMark> steps;              ///< In order. They are neither operators nor spans.
-  std::vector<std::uint32_t> call_sources;  ///< For each call, its place in `sources` or `no_index`.
+  std::vector<TracedOperator> operators;  ///< In order of their starts. Annotations are also in `spans`.
+  std::vector<StepMark> steps;            ///< In order. They are neither operators nor spans.
   /// For each thread, the sorted starts of the Python calls that were traced, each of which cost it time.
   std::vector<std::vector<Nanos>> python_calls;
 
@@ -256,12 +281,19 @@ struct Timeline {
   }
   /// Where the user's code made a call, or null. It takes `no_index` too.
   const TracedSource* source_of_call(std::uint32_t call) const {
-    return call < call_sources.size() && call_sources[call] != no_index ? &sources[call_sources[call]]
-                                                                        : nullptr;
+    return call < calls.size() && calls[call].source != no_index ? &sources[calls[call].source] : nullptr;
   }
+  /// Headroom's own collectors recorded it, so it covers a whole process.
+  bool is_own() const { return facts.recording.profiler == Profiler::none; }
+  /// Its work is judged operator by operator.
+  bool by_operators() const { return !is_own() || !operators.empty(); }
 
   /// Gives its index.
   std::uint16_t add_queue(const TracedQueue& queue);
+  /// Puts operators in the order of their starts, and keeps the indices that name them right.
+  void sort_operators();
+  /// The first call that starts at this time or later.
+  std::uint32_t first_call_from(Nanos time) const;
   /// The first call of the span's thread that ends after the span starts, or `no_index`.
   std::uint32_t call_during_or_after(const TracedSpan& span) const;
   /// The call in which the span starts, or `no_index`.

@@ -50,6 +50,9 @@ struct TracedTensor {
 struct OperatorInput {
   /// `none` is None, an undefined tensor, a string, or whatever else the profiler does not describe.
   enum class Kind { none, tensor, tensor_list, scalar, scalar_list };
+  friend constexpr EnumNames<5> enum_names(Kind /*tag*/) {
+    return {"none", "tensor", "tensor-list", "scalar", "scalar-list"};
+  }
 
   Kind kind = Kind::none;
   /// One for a tensor. A list's have no element type, and are missing if it is long or the trace is old.
@@ -79,7 +82,7 @@ struct OperatorType {
 /// Where the whole stack is in packages, it is the innermost place outside PyTorch.
 struct TracedSource {
   std::string file;
-  int line = 0;
+  int line = 0;  ///< 0 where only the function is known. `file` is then the program or library.
   std::string function;
   std::string module;           ///< The innermost `nn.Module`, such as "Linear_3". May be empty.
   bool own = true;              ///< In the user's own code.

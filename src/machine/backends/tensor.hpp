@@ -1,7 +1,7 @@
 #pragma once
 
 // What a back end offers for measuring tensor cores: a kernel of bare matrix instructions, and the maker's
-// library of matrix products. In both, each input's rows run along K, as in a linear layer.
+// library of matrix products. By default each input's rows run along K, as in a linear layer.
 
 #include <cstdint>
 #include <string>
@@ -46,11 +46,14 @@ struct ProductSides {
   std::size_t m = 0;
   std::size_t n = 0;
   std::size_t k = 0;
+  std::size_t batch = 1;
+  bool a_transposed = false;  ///< As in a ProductShape. These two make each input's rows run along K.
+  bool b_transposed = true;
 
-  double flops() const { return 2.0 * static_cast<double>(m * n * k); }
+  double flops() const { return 2.0 * static_cast<double>(m * n * k * batch); }
 };
 
-/// out[m][n] is the sum over k of a[m][k] * b[n][k].
+/// out[m][n] is the sum over k of a[m][k] * b[k][n].
 struct ProductCall {
   TensorType type;
   ProductSides sides;

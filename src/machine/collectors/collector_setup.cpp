@@ -87,12 +87,13 @@ SpoolFolder::~SpoolFolder() {
 }
 
 CollectorSetup set_up_collectors(const std::string& executable, const SpoolFolder& folder, Nanos from,
-                                 std::optional<Nanos> until) {
+                                 std::optional<Nanos> until, bool counters) {
   CollectorSetup setup;
   auto& environment = setup.environment;
   environment[spool::folder_variable] = folder.records();
   environment[spool::from_variable] = std::to_string(from);
   environment[spool::until_variable] = std::to_string(until.value_or(std::numeric_limits<Nanos>::max()));
+  if (counters) environment[spool::counters_variable] = "1";
 
   const std::optional<std::string> cuda = find_collector(executable, folder, Api::cuda);
   const std::string other_tool = own_variable(spool::cuda_variable);
@@ -113,7 +114,11 @@ CollectorSetup set_up_collectors(const std::string& executable, const SpoolFolde
         fmt::format("the OpenCL collector is missing from {} beside the command", HEADROOM_COLLECTOR_FOLDER));
     return setup;
   }
-  for (const char* variable : spool::opencl_variables) environment[variable] = appended(variable, *opencl);
+  environment[spool::layers_variable] = appended(spool::layers_variable, *opencl);
+  // The CUDA collector sees the calls to cuBLAS and its like only if it is loaded before them.
+  const bool both = environment.count(spool::cuda_variable) != 0;
+  environment[spool::preload_variable] =
+      appended(spool::preload_variable, both ? *opencl + ":" + *cuda : *opencl);
   environment[spool::sanitizer_variable] = appended(spool::sanitizer_variable, spool::sanitizer_option);
   return setup;
 }

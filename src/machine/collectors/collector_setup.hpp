@@ -19,12 +19,13 @@ class SpoolFolder : public TemporaryFolder {
 
   /// Where the collectors write, and nothing else does.
   std::string records() const { return path() + "/records"; }
-  /// Holds open the spools that collectors have passed over since the last call. See spool_handover.hpp.
-  void take_handovers();
-  /// A path by which to read each spool, even if the program has deleted it.
+  /// A path by which to read each spool, even if the program has deleted it since the last call.
   std::vector<std::string> spools();
 
  private:
+  /// Holds open the spools that collectors have passed over since the last call. See spool_handover.hpp.
+  void take_handovers();
+
   int listener_ = -1;
   std::vector<int> held_;
 };
@@ -37,6 +38,6 @@ struct CollectorSetup {
 /// The environment under which a program loads the collectors that lie beside `executable`.
 /// `from` and `until` are on the clock of `spool::now`.
 CollectorSetup set_up_collectors(const std::string& executable, const SpoolFolder& folder, Nanos from,
-                                 std::optional<Nanos> until);
+                                 std::optional<Nanos> until, bool counters);
 
 }  // namespace headroom

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <thread>
 
 #include "analysis/ingest/link_timeline.hpp"
+#include "analysis/judge/program/steps.hpp"
+#include "analysis/judge/thresholds.hpp"
 #include "analysis/model/text.hpp"
 #include "machine/collectors/collector_setup.hpp"
-#include "machine/collectors/spool_format.hpp"
-#include "machine/collectors/spool_reader.hpp"
+#include "machine/collectors/complete_trace.hpp"
 #include "machine/system/process.hpp"
 
 namespace headroom {
@@ -64,28 +66,115 @@ Seconds latest_end(const std::vector<Timed>& list) {
   return to_seconds(latest + 1);
 }
 
+/// Ends the recording while the program runs: after the steps that were asked for, or when it grows too long.
+class EarlyEnd {
+ public:
+  EarlyEnd(SpoolFolder& folder, const RecordingOptions& options, Nanos origin)
+      : folder_(folder), options_(options), origin_(origin) {}
+
+  void check() {
+    const std::vector<std::string> spools = folder_.spools();
+    const std::uint64_t records = progress_of(spools).records;
+    if (!time_ && records > most_records) time_ = to_seconds(spool::now() - origin_);
+    if (time_ || options_.steps) tell_collectors(spools, time_ ? spool::Wish::enough : spool::Wish::hurry);
+    // Each look reads all that there is, so they grow rarer.
+    if (time_ || !options_.steps || records <= looked_at_ + looked_at_ / 4) return;
+    looked_at_ = records;
+    time_ = end_of_steps(spools);
+    if (time_) report(spools);
+  }
+
+  std::optional<Seconds> time() const { return time_; }
+  bool has_reported() const { return reported_; }
+
+ private:
+  /// About twenty million operations, which take 1.5 GB to analyse.
+  static constexpr std::uint64_t most_records = 40'000'000;
+
+  Spooled read_until(const std::vector<std::string>& spools, Seconds end) const {
+    Spooled spooled = read_spools(spools, origin_);
+    TraceFacts& facts = spooled.trace.facts;
+    facts.command = options_.command;
+    facts.window_start = std::min(options_.delay, end);
+    facts.wall = facts.window_end = end;
+    facts.cut_short = false;
+    return spooled;
+  }
+
+  std::optional<Seconds> end_of_steps(const std::vector<std::string>& spools) const {
+    Timeline trace = read_until(spools, to_seconds(spool::now() - origin_)).trace;
+    link_timeline(trace);
+    const std::vector<program::TracedStep> steps = program::find_loop(trace, false).all;
+    // The first step warms up, and Python's next few may still be being learned.
+    std::size_t first = trace.facts.framework == Framework::native ? 1 : 4;
+    for (std::size_t index = first; index < steps.size(); ++index) {
+      if (steps[index].disturbed) first = index + 1;
+    }
+    // A loop is known only by several repeats, and the last step may be unfinished.
+    const std::size_t end = std::max(first + *options_.steps, fewest_repeats + 1);
+    return end < steps.size() ? std::optional(to_seconds(trace.work[steps[end - 1].last_work].end))
+                              : std::nullopt;
+  }
+
+  void report(const std::vector<std::string>& spools) {
+    tell_collectors(spools, spool::Wish::enough);
+    for (int tenths = 0; tenths < 30 && progress_of(spools).holds_records; ++tenths)
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    reported_ = true;
+    options_.on_steps(complete_trace(read_until(spools, *time_)));
+  }
+
+  SpoolFolder& folder_;
+  const RecordingOptions& options_;
+  Nanos origin_;
+  std::uint64_t looked_at_ = 0;
+  std::optional<Seconds> time_;
+  bool reported_ = false;
+};
+
+/// Where recording ended before the program did, the window ends there too.
+void close_window(Spooled& spooled, std::optional<Seconds> too_long) {
+  TraceFacts& facts = spooled.trace.facts;
+  if (too_long) {
+    facts.window_end = std::clamp(*too_long, facts.window_start, facts.window_end);
+    facts.notes.emplace_back(
+        "Recording ended at its limit of about twenty million operations; --delay starts it later.");
+  }
+  if (!spooled.gave_way) return;
+  facts.window_end = std::clamp(to_seconds(*spooled.gave_way), facts.window_start, facts.window_end);
+  facts.problems.push_back(
+      fmt::format("the program started a profiler of its own after {}, and CUDA allows only one, so Headroom "
+                  "gave way to it; "
+                  "`headroom explain` judges the traces of PyTorch's",
+                  to_text(to_seconds(*spooled.gave_way))));
+}
+
 }  // namespace
 
-Timeline record_program(const RecordingOptions& options) {
+RecordedRun record_program(const RecordingOptions& options) {
   SpoolFolder folder;
   const Nanos origin = spool::now();
   const Nanos from = origin + to_nanos(options.delay);
   const std::optional<Nanos> until =
       options.duration ? std::optional(from + to_nanos(*options.duration)) : std::nullopt;
-  const CollectorSetup setup = set_up_collectors(own_executable(), folder, from, until);
+  const CollectorSetup setup = set_up_collectors(own_executable(), folder, from, until, options.counters);
+  EarlyEnd early(folder, options, origin);
   BackgroundWait wait(folder, options, from, until);
   std::optional<Seconds> own_end;
   const ChildResult result =
       run_in_foreground({options.command, setup.environment}, [&](const auto& left_running) {
-        folder.take_handovers();
+        early.check();
         if (left_running.empty()) return true;
+        if (early.has_reported()) return false;
         if (!own_end) own_end = to_seconds(spool::now() - origin);
         return wait.goes_on(left_running);
       });
   const Seconds end = to_seconds(spool::now() - origin);
+  if (early.has_reported()) return {result.exit_status};
 
   const std::vector<std::string> spools = folder.spools();
-  Timeline trace = read_spools(spools, origin);
+  Spooled spooled = read_spools(spools, origin);
+  Timeline& trace = spooled.trace;
   TraceFacts& facts = trace.facts;
   facts.command = options.command;
   facts.exit_status = result.exit_status;
@@ -112,8 +201,8 @@ Timeline record_program(const RecordingOptions& options) {
     // An API that cannot be traced matters when it may be why no collector was reached.
     facts.problems.insert(facts.problems.end(), setup.obstacles.begin(), setup.obstacles.end());
   }
-  link_timeline(trace);
-  return trace;
+  close_window(spooled, early.time());
+  return {result.exit_status, complete_trace(std::move(spooled))};
 }
 
 }  // namespace headroom

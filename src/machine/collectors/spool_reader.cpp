@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <map>
 #include <memory>
@@ -12,10 +13,10 @@
 #include <utility>
 
 #include "analysis/ingest/link_timeline.hpp"
+#include "analysis/ingest/traces/trace_builder.hpp"
 #include "analysis/model/gathering.hpp"
 #include "analysis/model/recorded_launch.hpp"
 #include "analysis/model/text.hpp"
-#include "machine/collectors/spool_format.hpp"
 
 namespace headroom {
 namespace {
@@ -31,6 +32,25 @@ std::uint32_t next_index(const List& list) {
 template <class Enum>
 bool is_valid(std::uint8_t value) {
   return value < enum_names(Enum{}).size();
+}
+
+template <class Plain>
+Plain plain_from(std::string_view bytes) {
+  Plain plain = {};
+  if (bytes.size() == sizeof plain) std::memcpy(static_cast<void*>(&plain), bytes.data(), sizeof plain);
+  return plain;
+}
+
+std::vector<OperatorInput> inputs_of(const spool::LibraryOperands& operands) {
+  std::vector<OperatorInput> inputs;
+  for (const spool::LibraryTensor& tensor : operands) {
+    if (tensor.rank < 1 || tensor.rank > static_cast<int>(tensor.shape.size())) break;
+    TracedTensor described = {tensor.element, {tensor.shape.begin(), tensor.shape.begin() + tensor.rank}};
+    if (tensor.strides != decltype(tensor.strides){})
+      described.strides.assign(tensor.strides.begin(), tensor.strides.begin() + tensor.rank);
+    inputs.push_back({OperatorInput::Kind::tensor, {described}});
+  }
+  return inputs;
 }
 
 /// The buffers of each kernel and grid, over all processes.
@@ -68,8 +88,9 @@ class LaunchBuffers {
 /// Adds one process's spool to the trace. Its ids mean nothing outside it, so each is mapped to the trace's.
 class SpoolReader {
  public:
-  SpoolReader(Timeline& trace, Nanos origin, std::uint32_t& last_correlation, LaunchBuffers& buffers)
-      : trace_(trace),
+  SpoolReader(Spooled& spooled, Nanos origin, std::uint32_t& last_correlation, LaunchBuffers& buffers)
+      : spooled_(spooled),
+        trace_(spooled.trace),
         origin_(origin),
         base_(last_correlation),
         last_correlation_(last_correlation),
@@ -97,6 +118,8 @@ class SpoolReader {
 
  private:
   bool next(Record& record) {
+    // Its writer may be running, and in the middle of the next.
+    if (records_read_++ >= header_.records) return false;
     if (next_ == batch_.size()) {
       batch_.resize(4096);
       file_.read(reinterpret_cast<char*>(batch_.data()),
@@ -113,7 +136,19 @@ class SpoolReader {
     if (record.kind == Kind::work && is_valid<WorkKind>(record.detail)) add_work(record);
     if (record.kind == Kind::call && is_valid<CallKind>(record.detail)) add_call(record);
     if (record.kind == Kind::span && is_valid<SpanKind>(record.detail)) add_span(record);
-    if (record.kind == Kind::text) add_text(record);
+    if (record.kind == Kind::text) texts_[record.name] = following(record.amount);
+    if (record.kind == Kind::library_call) add_library_call(record);
+    if (record.kind == Kind::frame)
+      spooled_.callers[correlation(record)].push_back({texts_[record.name], record.amount});
+    if (record.kind == Kind::learned)
+      spooled_.learned.push_back(
+          {texts_[record.name], header_.process, -static_cast<Nanos>(record.amount) - origin_});
+    if (record.kind == Kind::sample) {
+      spooled_.samples.push_back({record.start - origin_, record.end - origin_, device(record.device),
+                                  plain_from<CounterValues>(following(sizeof(CounterValues)))});
+    }
+    if (record.kind == Kind::no_counters) trace_.facts.no_counters = texts_[record.name];
+    if (record.kind == Kind::gave_way) spooled_.gave_way = record.start - origin_;
     if (record.kind == Kind::buffers) add_buffers(record);
     if (record.kind == Kind::launch_part) add_launch_part(record);
     if (record.kind == Kind::device) device_records_[record.device] = record;
@@ -124,12 +159,21 @@ class SpoolReader {
     if (record.kind == Kind::note) add_once(trace_.facts.notes, texts_[record.name]);
   }
 
-  void add_text(const Record& record) {
-    std::string& words = texts_[record.name];
-    for (Record part; words.size() < record.amount && next(part);) {
-      words.append(reinterpret_cast<const char*>(&part),
-                   std::min<std::size_t>(sizeof part, record.amount - words.size()));
-    }
+  std::string following(std::size_t count) {
+    std::string bytes;
+    for (Record part; bytes.size() < count && next(part);)
+      bytes.append(spool::bytes_in(part).substr(0, count - bytes.size()));
+    return bytes;
+  }
+
+  void add_library_call(const Record& record) {
+    const auto [type, added] =
+        library_types_.try_emplace({record.name, record.extra}, next_index(spooled_.library_types));
+    if (added)
+      spooled_.library_types.push_back(
+          {texts_[record.name], inputs_of(plain_from<spool::LibraryOperands>(texts_[record.extra]))});
+    spooled_.library_calls.push_back(
+        {record.start - origin_, record.end - origin_, type->second, thread(record.lane)});
   }
 
   void add_buffers(const Record& record) {
@@ -179,11 +223,33 @@ class SpoolReader {
   }
 
   void add_work(const Record& record) {
-    const auto key = std::tuple(record.name, record.detail, record.host_memory, record.device, record.extra);
-    const auto [type, added] = work_types_.try_emplace(key, next_index(trace_.work_types));
-    if (added) {
-      WorkType described{static_cast<WorkKind>(record.detail), demangled(texts_[record.name]),
-                         device(record.device), record.extra};
+    // A program whose grids never stop changing gets types without them.
+    constexpr std::size_t most_shaped_types = 20'000;
+    auto key =
+        std::tuple(record.name, record.detail, record.host_memory, record.device, record.extra, record.flag);
+    auto type = work_types_.find(key);
+    spool::KernelShape shape = {{}, record.extra};
+    if (type == work_types_.end() && record.flag) {
+      shape = plain_from<spool::KernelShape>(texts_[record.extra]);
+      if (work_types_.size() >= most_shaped_types) {
+        shape = {{}, shape.block};
+        key = {record.name, record.detail, record.host_memory, record.device, shape.block, false};
+        type = work_types_.find(key);
+      }
+    }
+    if (type == work_types_.end()) {
+      type = work_types_.emplace(key, next_index(trace_.work_types)).first;
+      WorkType described{static_cast<WorkKind>(record.detail),
+                         demangled(texts_[record.name]),
+                         device(record.device),
+                         shape.block,
+                         std::nullopt,
+                         false,
+                         shape.grid,
+                         shape.registers,
+                         shape.shared_bytes};
+      described.communicates =
+          described.kind == WorkKind::kernel && header_.api == Api::cuda && communicates(described.name);
       if (record.host_memory != 0 && is_valid<MemoryKind>(record.host_memory)) {
         described.host_memory = static_cast<MemoryKind>(record.host_memory);
       }
@@ -240,6 +306,7 @@ class SpoolReader {
     }
   }
 
+  Spooled& spooled_;
   Timeline& trace_;
   Nanos origin_;
   std::uint32_t base_;
@@ -249,15 +316,18 @@ class SpoolReader {
   spool::Header header_{};
   std::vector<Record> batch_;
   std::size_t next_ = 0;
+  std::uint64_t records_read_ = 0;
   std::map<std::uint32_t, std::string> texts_;
   std::map<std::uint32_t, Record> device_records_;
   std::map<std::uint32_t, std::uint32_t> devices_;
   std::map<std::uint32_t, std::uint32_t> threads_;
   std::map<std::uint32_t, std::uint32_t> range_names_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint16_t> queues_;
-  std::map<std::tuple<std::uint32_t, std::uint8_t, std::uint8_t, std::uint32_t, std::uint32_t>, std::uint32_t>
+  std::map<std::tuple<std::uint32_t, std::uint8_t, std::uint8_t, std::uint32_t, std::uint32_t, bool>,
+           std::uint32_t>
       work_types_;
   std::map<std::tuple<std::uint32_t, std::uint8_t, bool, std::uint32_t>, std::uint32_t> call_types_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> library_types_;
   std::vector<std::uint32_t> returned_;
   std::vector<EventUse> event_uses_;
   std::shared_ptr<RecordedLaunch> launch_;
@@ -278,23 +348,36 @@ SpoolProgress progress_of(const std::vector<std::string>& paths) {
     spool::Header header{};
     std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(&header), sizeof header);
     progress.records += header.records;
-    if (header.process > 0 && ::kill(header.process, 0) == 0) progress.writer_is_running = true;
+    if (header.process <= 0 || ::kill(header.process, 0) != 0) continue;
+    progress.writer_is_running = true;
+    progress.holds_records = progress.holds_records || header.holds_records;
   }
   return progress;
 }
 
-Timeline read_spools(const std::vector<std::string>& paths, Nanos origin) {
+void tell_collectors(const std::vector<std::string>& paths, spool::Wish wish) {
+  for (const std::string& path : paths) {
+    std::fstream file(path, std::ios::binary | std::ios::in | std::ios::out);
+    spool::Header header{};
+    // A file with no header yet is still being made.
+    if (file.read(reinterpret_cast<char*>(&header), sizeof header) && header.process != 0)
+      file.seekp(offsetof(spool::Header, wish)).put(static_cast<char>(wish));
+  }
+}
+
+Spooled read_spools(const std::vector<std::string>& paths, Nanos origin) {
   const std::size_t records = progress_of(paths).records;
-  Timeline trace;
+  Spooled spooled;
+  Timeline& trace = spooled.trace;
   // Room that is never filled costs no memory, and growing would hold two copies at once.
   trace.work.reserve(records);
   trace.calls.reserve(records);
   std::uint32_t last_correlation = 0;
   trace.facts.records_waits = true;
   LaunchBuffers buffers;
-  for (const std::string& path : paths) SpoolReader(trace, origin, last_correlation, buffers).read(path);
+  for (const std::string& path : paths) SpoolReader(spooled, origin, last_correlation, buffers).read(path);
   trace.facts.traffic = buffers.large();
-  return trace;
+  return spooled;
 }
 
 }  // namespace headroom

@@ -11,19 +11,12 @@
 namespace headroom {
 namespace {
 
-std::string as_shell_word(const std::string& word) {
-  const auto plain = [](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("/._-+", {&letter, 1});
-  };
-  return std::all_of(word.begin(), word.end(), plain) ? word : "'" + join(split(word, '\''), "'\\''") + "'";
-}
-
 std::string how_to_export(const std::string& name) {
   const std::string report = name == "standard input" ? "report.nsys-rep" : name;
   return fmt::format(
       "{0} is a report in Nsight Systems' own format, which only nsys reads. Export it, and use the export:\n"
       "  nsys export --type sqlite --output {1} {2}\n  headroom explain {1}",
-      name, as_shell_word(std::filesystem::path(report).replace_extension(".sqlite")), as_shell_word(report));
+      name, for_shell(std::filesystem::path(report).replace_extension(".sqlite")), for_shell(report));
 }
 
 }  // namespace

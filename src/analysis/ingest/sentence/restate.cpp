@@ -13,15 +13,6 @@ namespace {
 
 constexpr std::size_t most_listed = 8;
 
-std::string for_shell(const std::string& value) {
-  const auto plain = [](char letter) {
-    return is_letter(letter) || is_digit(letter) || contains("-_./:,+", {&letter, 1});
-  };
-  if (!value.empty() && std::all_of(value.begin(), value.end(), plain)) return value;
-  if (value.find_first_of("\"$`\\!") == std::string::npos) return '"' + value + '"';
-  return '\'' + join(split(value, '\''), "'\\''") + '\'';
-}
-
 }  // namespace
 
 Words values_of(const Mentions& mentions) {

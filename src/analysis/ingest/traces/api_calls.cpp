@@ -63,6 +63,12 @@ constexpr Family families[] = {
 constexpr std::string_view linear_copies[] = {"Memcpy",          "MemcpyAsync", "MemcpyHtoD",
                                               "MemcpyHtoDAsync", "MemcpyDtoH",  "MemcpyDtoHAsync"};
 
+Launches launched_by(std::string_view stem) {
+  if (stem == "LaunchKernel" || stem == "LaunchCooperativeKernel") return Launches::kernel;
+  if (stem == "LaunchKernelEx" || stem == "LaunchKernelExC") return Launches::configured_kernel;
+  return stem == "GraphLaunch" ? Launches::graph : Launches::nothing;
+}
+
 }  // namespace
 
 std::optional<ApiFunction> classify_cuda_function(std::string_view cupti_name) {
@@ -78,6 +84,7 @@ std::optional<ApiFunction> classify_cuda_function(std::string_view cupti_name) {
     function.linear_copy = std::count(std::begin(linear_copies), std::end(linear_copies), stem) > 0;
     function.ordering = family.ordering;
     function.per_thread_stream = cupti_name.find("_ptsz") != std::string_view::npos;
+    function.launches = launched_by(stem);
     return function;
   }
   return std::nullopt;

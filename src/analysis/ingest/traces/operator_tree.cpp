@@ -119,15 +119,14 @@ void nest_operators(Timeline& trace, std::vector<LooseOperator> loose, PythonSta
 }
 
 void place_calls(Timeline& trace, PythonStacks& stacks) {
-  if (!trace.facts.recording.stacks) return;
   stacks.rewind();
-  trace.call_sources.reserve(trace.calls.size());
-  for (const Call& call : trace.calls) {
+  for (Call& call : trace.calls) {
     const TracedOperator* made_by = call.op == no_index ? nullptr : &trace.operators[call.op];
     const std::uint32_t inherited = made_by == nullptr ? no_index : made_by->source;
     const bool in_backward = made_by != nullptr && made_by->backward && inherited != no_index;
     const std::uint32_t own = in_backward ? no_index : stacks.source_at(call.thread, call.start);
-    trace.call_sources.push_back(own != no_index ? own : inherited);
+    if (call.source == no_index) call.source = own != no_index ? own : inherited;
+    if (made_by != nullptr && inherited == no_index) trace.operators[call.op].source = call.source;
   }
   trace.sources = stacks.take_sources();
 }

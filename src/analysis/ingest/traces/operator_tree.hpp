@@ -27,7 +27,7 @@ struct LooseOperator {
 /// It leaves the calls in order.
 void nest_operators(Timeline& trace, std::vector<LooseOperator> loose, PythonStacks& stacks);
 
-/// Fills `sources` and `call_sources`, once the timeline is linked.
+/// Fills `sources`, and gives the calls theirs, once the timeline is linked.
 void place_calls(Timeline& trace, PythonStacks& stacks);
 
 }  // namespace headroom

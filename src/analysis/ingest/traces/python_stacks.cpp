@@ -184,7 +184,8 @@ std::uint32_t PythonStacks::source_at(std::uint32_t thread, Nanos time) {
     stack.open.push_back(opened);
   }
   close_until(time);
-  return stack.open.empty() ? no_index : source_of(stack.open.back().place, stack.open.back().module, true);
+  return stack.open.empty() ? no_index
+                            : source_of(stack.open.back().place, stack.open.back().module, !by_lines_);
 }
 
 }  // namespace headroom

@@ -15,6 +15,10 @@ std::string printable_name(std::string_view name);
 
 class PythonStacks {
  public:
+  PythonStacks() = default;
+  /// For Headroom's own records, whose frames are single lines. The sources that it finds follow `known`.
+  explicit PythonStacks(std::vector<TracedSource> known) : sources_(std::move(known)), by_lines_(true) {}
+
   /// One traced call: "model.py(88): forward", "nn.Module: Linear_3" or "<built-in function len>".
   void add_frame(Nanos start, Nanos end, std::uint32_t thread, std::string_view name);
   /// The source, or `no_index`, for an operator's own stack: frames from the innermost on, between
@@ -59,6 +63,7 @@ class PythonStacks {
   std::vector<Thread> threads_;
   std::vector<Place> places_;
   std::vector<TracedSource> sources_;
+  bool by_lines_ = false;
   std::string key_;
   std::unordered_map<std::string, std::uint32_t> places_by_name_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> sources_by_places_;

@@ -49,7 +49,18 @@ void describe_copy(std::string_view name, WorkEvent& work) {
 
 class KinetoReader : chrome::Values {
  public:
-  explicit KinetoReader(JsonCursor& cursor) : Values(cursor), builder_(Profiler::pytorch, cursor.origin()) {}
+  KinetoReader(JsonCursor& cursor, TraceBuilder& builder) : Values(cursor), builder_(builder) {}
+
+  void read_learned(int process, Nanos epoch) {
+    process_ = process;
+    shift_ = epoch;
+    json().forgive_strings();
+    json().object([&](std::string_view key) {
+      if (key == "traceEvents") return read_events();
+      if (key != "baseTimeNanoseconds") return json().skip_value();
+      shift_ = epoch + static_cast<Nanos>(std::clamp(number(), 0.0, 4e18));
+    });
+  }
 
   Timeline read() {
     builder_.facts().framework = Framework::pytorch;
@@ -272,9 +283,9 @@ class KinetoReader : chrome::Values {
   }
 
   Interval interval() const {
-    return {event_.start, event_.duration < 0 ? -1 : event_.start + event_.duration};
+    return {event_.start + shift_, event_.duration < 0 ? -1 : event_.start + shift_ + event_.duration};
   }
-  std::uint32_t thread() { return builder_.thread(0, event_.tid); }
+  std::uint32_t thread() { return builder_.thread(process_, event_.tid); }
 
   /// The capitalised categories are those of 2021 and 2022.
   void add_event() {
@@ -350,7 +361,9 @@ class KinetoReader : chrome::Values {
     builder_.add_event_use({true, event_.stream, event_.correlation, event_.awaited_record});
   }
 
-  TraceBuilder builder_;
+  TraceBuilder& builder_;
+  int process_ = 0;
+  Nanos shift_ = 0;
   std::vector<TracedDevice> properties_;
   bool has_all_events_ = false;
 
@@ -366,6 +379,13 @@ class KinetoReader : chrome::Values {
 
 }  // namespace
 
-Timeline read_pytorch_trace(JsonCursor& json) { return KinetoReader(json).read(); }
+Timeline read_pytorch_trace(JsonCursor& json) {
+  TraceBuilder builder(Profiler::pytorch, json.origin());
+  return KinetoReader(json, builder).read();
+}
+
+void read_learned_events(JsonCursor& json, int process, Nanos epoch, TraceBuilder& builder) {
+  KinetoReader(json, builder).read_learned(process, epoch);
+}
 
 }  // namespace headroom

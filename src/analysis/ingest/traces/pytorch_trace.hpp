@@ -11,4 +11,9 @@ namespace headroom {
 /// device, is an InputError.
 Timeline read_pytorch_trace(JsonCursor& json);
 
+class TraceBuilder;
+/// Adds the host's events from a profile that was taken within a process of one of our own traces. `epoch` is
+/// the start of 1970 on that trace's clock.
+void read_learned_events(JsonCursor& json, int process, Nanos epoch, TraceBuilder& builder);
+
 }  // namespace headroom

@@ -23,21 +23,6 @@ std::uint32_t count_of(const std::vector<Item>& list) {
   return static_cast<std::uint32_t>(list.size());
 }
 
-/// Kernels that wait for other GPUs: NCCL's, RCCL's, and those of the inference servers.
-bool communicates(std::string_view kernel) {
-  constexpr std::string_view unnamed = "(anonymous namespace)";
-  std::size_t end = kernel.find_first_of("<(");
-  while (end != std::string_view::npos && starts_with(kernel.substr(end), unnamed))
-    end = kernel.find_first_of("<(", end + 1);
-  const std::string name = lower(kernel.substr(0, end));
-  if (starts_with(name, "triton_")) return false;
-  constexpr std::string_view stems[] = {
-      "nccl",      "rccl",        "msccl",     "nvshmem",    "deep_ep::",      "cross_device_reduce",
-      "allreduce", "all_reduce_", "allgather", "all_gather", "reduce_scatter", "alltoall"};
-  return std::any_of(std::begin(stems), std::end(stems),
-                     [&](std::string_view stem) { return contains(name, stem); });
-}
-
 std::uint64_t as_amount(double amount) {
   return static_cast<std::uint64_t>(std::clamp(amount, 0.0, static_cast<double>(largest_amount)));
 }
@@ -63,8 +48,37 @@ std::string how_to_record(const Recording& recording, bool events_lost) {
 
 }  // namespace
 
+bool communicates(std::string_view kernel) {
+  constexpr std::string_view unnamed = "(anonymous namespace)";
+  std::size_t end = kernel.find_first_of("<(");
+  while (end != std::string_view::npos && starts_with(kernel.substr(end), unnamed))
+    end = kernel.find_first_of("<(", end + 1);
+  const std::string name = lower(kernel.substr(0, end));
+  if (starts_with(name, "triton_")) return false;
+  constexpr std::string_view stems[] = {
+      "nccl",      "rccl",        "msccl",     "nvshmem",    "deep_ep::",      "cross_device_reduce",
+      "allreduce", "all_reduce_", "allgather", "all_gather", "reduce_scatter", "alltoall"};
+  return std::any_of(std::begin(stems), std::end(stems),
+                     [&](std::string_view stem) { return contains(name, stem); });
+}
+
 TraceBuilder::TraceBuilder(Profiler profiler, std::string origin) : origin_(std::move(origin)) {
   trace_.facts.recording.profiler = profiler;
+}
+
+TraceBuilder::TraceBuilder(Timeline own)
+    : origin_("the program's operators"), trace_(std::move(own)), stacks_(std::move(trace_.sources)) {
+  for (const TracedThread& known : trace_.threads)
+    threads_.try_emplace({known.process, known.id}, static_cast<std::uint32_t>(threads_.size()));
+}
+
+Timeline TraceBuilder::finish_own() {
+  stacks_.count_from(0);
+  nest_operators(trace_, std::move(operators_), stacks_);
+  place_calls(trace_, stacks_);
+  // They are few, and no step that has them is timed if another can be.
+  trace_.python_calls.clear();
+  return std::move(trace_);
 }
 
 std::uint32_t TraceBuilder::thread(std::int64_t process, std::int64_t id) {

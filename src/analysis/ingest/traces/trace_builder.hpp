@@ -52,9 +52,14 @@ struct CallEvent {
   LaunchShape launch;                    ///< ROCm describes a launch here, and not always on its kernel.
 };
 
+/// Kernels that wait for other GPUs: NCCL's, RCCL's, and those of the inference servers.
+bool communicates(std::string_view kernel);
+
 class TraceBuilder {
  public:
   TraceBuilder(Profiler profiler, std::string origin);
+  /// To add operators and lines to a linked trace of Headroom's own, which `finish_own` gives back.
+  explicit TraceBuilder(Timeline own);
 
   TraceFacts& facts() { return trace_.facts; }
   PythonStacks& stacks() { return stacks_; }
@@ -85,6 +90,7 @@ class TraceBuilder {
   /// Linked. If `events_lost`, it ends with the last work that was read. One with no work is an InputError
   /// that says how to record some.
   Timeline finish(bool events_lost);
+  Timeline finish_own();
 
  private:
   /// Counts the event, and says whether its times can be true.

@@ -94,7 +94,9 @@ std::optional<Proposal> from_timeline(const Program& program) {
   fix.scale_kinds(shares);
   if (!fix.changes_anything()) return {};
   const evidence::OrdinaryCores seen = {fix.times(), to, idles(Family::convolution)};
-  return Proposal{{Odds::shown, seen, Fix::use_tensor_cores, {}, fix.place()}, fix.edit()};
+  Finding found = {Odds::shown, seen, Fix::use_tensor_cores, {}, fix.place()};
+  found.timed = fix.rests_on_timings([to](model::Operator work) { return with_type(std::move(work), to); });
+  return Proposal{found, fix.edit()};
 }
 
 Found from_model(const JudgedModel& m) {

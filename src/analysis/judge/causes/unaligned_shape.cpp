@@ -1,6 +1,7 @@
 // A side of a product misses the alignment of the fast kernels, or just starts another wave of tiles.
 
 #include "analysis/judge/program/operator_fix.hpp"
+#include "analysis/judge/program/replacements.hpp"
 #include "analysis/judge/rules.hpp"
 #include "analysis/model/text.hpp"
 #include "analysis/predict/product.hpp"
@@ -42,6 +43,11 @@ Found from_waves(const Judgement& c) {
                  *c.time - trimmed->typical()};
 }
 
+model::Operator with_aligned_sides(model::Operator work) {
+  for (model::Product& product : work.products) product = product.in_shape(aligned(product));
+  return work;
+}
+
 /// What is left of a product once its sides are aligned.
 double share_when_aligned(const Program& program, const program::OperatorKind& kind) {
   if (kind.family != Family::product) return 1;
@@ -52,12 +58,11 @@ double share_when_aligned(const Program& program, const program::OperatorKind& k
         contains(name, "tensorop") && (contains(name, "_align1>") || contains(name, "_align2>"));
     return narrow_loads ? 0.5 : 1;
   }
-  model::Operator padded = *kind.work;
-  model::Product& product = padded.products.front();
-  if (aligned(product) == product) return 1;
-  product = product.in_shape(aligned(product));
-  const auto before = tuned_time(program, kind, *kind.work);
-  const auto after = tuned_time(program, kind, padded);
+  const model::Operator padded = with_aligned_sides(*kind.work);
+  if (padded.products.front() == kind.work->products.front()) return 1;
+  const std::optional<Nanos> timed = program::timed_replacement(program.trace, padded);
+  const auto before = timed ? kind.typical : tuned_time(program, kind, *kind.work);
+  const auto after = timed ? timed : tuned_time(program, kind, padded);
   if (!before || !after || to_seconds(*before) < to_seconds(*after) * notable_gain) return 1;
   return to_seconds(*after) / to_seconds(std::max<Nanos>(1, kind.typical));
 }
@@ -76,12 +81,13 @@ std::optional<Proposal> from_timeline(const Program& program) {
     const ProductShape better = aligned(worst);
     side = better.k != worst.k ? worst.k : better.n != worst.n ? worst.n : worst.m;
   }
-  return Proposal{{side > 0 ? Odds::shown : Odds::likely,
+  Finding found = {side > 0 ? Odds::shown : Odds::likely,
                    evidence::UnalignedProducts{fix.times(), side},
                    Fix::pad_shape,
                    {},
-                   place},
-                  fix.edit()};
+                   place};
+  found.timed = fix.rests_on_timings(with_aligned_sides);
+  return Proposal{found, fix.edit()};
 }
 
 }  // namespace

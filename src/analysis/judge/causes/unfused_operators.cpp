@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/judge/program/operator_fix.hpp"
+#include "analysis/judge/program/replacements.hpp"
 #include "analysis/judge/rules.hpp"
 #include "analysis/model/text.hpp"
 
@@ -26,8 +27,9 @@ class Chain {
  public:
   explicit Chain(const Program& program) : program_(program) {
     for (const OperatorKind& kind : program.operators.kinds) {
-      const auto tuned =
-          kind.work && !multiplies(kind) ? tuned_time(program, kind, *kind.work) : std::nullopt;
+      const bool passes = kind.work && !multiplies(kind);
+      auto tuned = passes ? program::timed_replacement(program.trace, *kind.work) : std::nullopt;
+      if (passes && !tuned) tuned = tuned_time(program, kind, *kind.work);
       costs_.push_back(std::min(kind.typical, tuned.value_or(kind.typical)));
     }
   }
@@ -109,7 +111,9 @@ std::optional<Proposal> from_chains(const Program& program) {
   chains += chain.close(fix);
   if (chains == 0) return {};
   const evidence::Chains seen = {fix.times(), chains / std::max<std::size_t>(1, program.steps.steady_count)};
-  return Proposal{{Odds::likely, seen, Fix::fuse_operators, {}, fix.place()}, fix.edit(), 0, true};
+  Finding found = {Odds::likely, seen, Fix::fuse_operators, {}, fix.place()};
+  found.timed = fix.rests_on_timings([](model::Operator work) { return work; });
+  return Proposal{found, fix.edit(), 0, true};
 }
 
 // By PyTorch's source, Adam's separate operators make 18 passes over the parameters where its fused kernel

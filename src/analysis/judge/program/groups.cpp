@@ -10,6 +10,7 @@
 #include "analysis/judge/program/collectives.hpp"
 #include "analysis/judge/program/kernel_names.hpp"
 #include "analysis/judge/program/ranges.hpp"
+#include "analysis/judge/program/sampled_kernels.hpp"
 #include "analysis/model/kernel_counts.hpp"
 #include "analysis/model/statistics.hpp"
 #include "analysis/model/text.hpp"
@@ -21,7 +22,7 @@ namespace {
 
 /// A model's step has hundreds of operators and shapes, and each deserves a verdict.
 std::size_t most_groups(const Timeline& trace) {
-  return trace.facts.recording.profiler == Profiler::none ? 100 : 2000;
+  return trace.is_own() && trace.facts.framework != Framework::pytorch ? 100 : 2000;
 }
 
 /// A type with more sizes than this is grouped by powers of two.
@@ -33,6 +34,8 @@ struct Tally {
   double amount = 0;
   double count = 0;
   Nanos total = 0;
+  Nanos weight = 0;
+  std::uint32_t call = no_index;
   std::uint32_t range = 0;
   bool one_size = true;
   std::vector<double> times;
@@ -68,7 +71,8 @@ std::vector<std::uint32_t> merged_types(const Timeline& trace) {
   return merged;
 }
 
-std::vector<Tally> tally(const Timeline& trace, const Operators& operators, const Ranges& ranges) {
+std::vector<Tally> tally(const Timeline& trace, const Operators& operators, const Steps& steps,
+                         const Ranges& ranges) {
   const std::vector<std::uint32_t> merged = merged_types(trace);
   std::vector<std::set<std::uint64_t>> sizes(merged.size());
   for (const TracedWork& work : trace.work) {
@@ -86,7 +90,9 @@ std::vector<Tally> tally(const Timeline& trace, const Operators& operators, cons
     };
     const std::uint32_t range = work.call == no_index ? 0 : ranges.around(trace.calls[work.call]);
     Tally& entry = by_type[type][{exact ? std::uint64_t{work.amount} : octave(), range}];
-    entry.type = type;
+    if (entry.count == 0) entry.type = work.type;
+    if (counts_in_answer(trace, steps, static_cast<std::uint32_t>(index))) entry.weight += work.duration();
+    if (trace.source_of_call(work.call) != nullptr) entry.call = work.call;
     entry.range = range;
     entry.one_size = exact;
     entry.add(work);
@@ -95,8 +101,9 @@ std::vector<Tally> tally(const Timeline& trace, const Operators& operators, cons
   for (auto& of_type : by_type) {
     for (auto& entry : of_type) tallies.push_back(std::move(entry.second));
   }
-  std::stable_sort(tallies.begin(), tallies.end(),
-                   [](const Tally& a, const Tally& b) { return a.total > b.total; });
+  std::stable_sort(tallies.begin(), tallies.end(), [](const Tally& a, const Tally& b) {
+    return std::pair(a.weight, a.total) > std::pair(b.weight, b.total);
+  });
   tallies.resize(std::min(tallies.size(), most_groups(trace)));
   return tallies;
 }
@@ -125,24 +132,34 @@ Group judged_group(const Tally& tally, const Timeline& trace, const DeviceProfil
     if (const auto bound = bound_by_buffers(seen, *traffic, trace.facts, device)) buffers.emplace(*bound);
     if (!buffers || buffers->use != BufferUse::one_pass) traffic = nullptr;
   }
-  if (traffic != nullptr) add_traffic(seen, *traffic);
-  Group group = {tally.type,
-                 amount,
-                 tally.count,
-                 tally.total,
-                 tally.one_size,
-                 "",
-                 "",
-                 traffic != nullptr,
-                 type.kind == WorkKind::other || type.communicates ? Judgement{seen, device, {}, seen}
-                                                                   : judge(seen, device),
-                 no_index,
-                 std::nullopt,
-                 buffers};
+  const bool sampled = traffic != nullptr && traffic->sampled;
+  if (traffic != nullptr && !sampled) add_traffic(seen, *traffic);
+  Group group = {
+      tally.type,
+      amount,
+      tally.count,
+      tally.total,
+      tally.one_size,
+      "",
+      "",
+      traffic != nullptr,
+      type.kind == WorkKind::other || type.communicates ? Judgement{seen, device, {}, seen}
+      : sampled ? judge_by_samples(seen, type, *traffic->sampled, trace.source_of_call(tally.call), device)
+                : judge(seen, device),
+      no_index,
+      std::nullopt,
+      buffers,
+      tally.weight,
+      tally.call};
+  if (sampled && group.judged.is(Outcome::unknown)) {
+    group.unjudged = Unjudged::unclear_counters;
+    return group;
+  }
   // What is missing is for `run` to supply, not for the user to type.
   if (traffic == nullptr && type.kind == WorkKind::kernel && group.judged.is(Outcome::unknown))
     group.judged.findings.clear();
-  if (trace.facts.recording.profiler == Profiler::none || !group.judged.is(Outcome::unknown)) return group;
+  if ((trace.is_own() && trace.facts.framework != Framework::pytorch) || !group.judged.is(Outcome::unknown))
+    return group;
   if (type.communicates) {
     group.unjudged = Unjudged::communication;
   } else if (type.kind == WorkKind::kernel && traffic == nullptr) {
@@ -192,14 +209,29 @@ Unjudged why_unjudged(const Judgement& c, const OperatorKind& kind, const Timeli
   return trace.facts.recording.shapes ? Unjudged::hidden_sizes : Unjudged::no_shapes;
 }
 
+/// By its shapes, or else by the counters of its one kernel.
+Judgement judge_kind(const OperatorKind& kind, double blocks, const Timeline& trace,
+                     const DeviceProfile& device) {
+  Observation bare = observation_of(WorkType(), blocks);
+  bare.time = to_seconds(kind.typical);
+  Judgement by_shapes = kind.work ? judge_operator(*kind.work, kind, device) : judge(bare, device);
+  const WorkType& kernel = trace.work_types[kind.main_part];
+  if (!by_shapes.is(Outcome::unknown) || kind.parts.size() > 1) return by_shapes;
+  const KernelTraffic* traffic = traffic_of(trace.facts, kernel, blocks);
+  if (traffic == nullptr || !traffic->sampled) return by_shapes;
+  Observation seen = observation_of(kernel, blocks);
+  seen.time = bare.time;
+  const TracedSource* source = kind.source == no_index ? nullptr : &trace.sources[kind.source];
+  Judgement by_samples = judge_by_samples(seen, kernel, *traffic->sampled, source, device);
+  return by_samples.is(Outcome::unknown) ? by_shapes : by_samples;
+}
+
 Group operator_group(std::uint32_t index, const Operators& operators, const Timeline& trace,
                      const std::vector<DeviceProfile>& ceilings) {
   const OperatorKind& kind = operators.kinds[index];
   const WorkType& type = trace.work_types[kind.parts.front()];
   const DeviceProfile& device = ceilings[type.device];
   const auto amount = static_cast<double>(trace.work[operators.runs[kind.example].first_work].amount);
-  Observation bare = observation_of(WorkType(), amount);
-  bare.time = to_seconds(kind.typical);
   Group group = {kind.parts.front(),
                  amount,
                  kind.count,
@@ -208,11 +240,13 @@ Group operator_group(std::uint32_t index, const Operators& operators, const Time
                  "",
                  kind.type == no_index ? functor_name(type.name) : trace.operator_types[kind.type].name,
                  kind.work.has_value(),
-                 kind.work ? judge_operator(*kind.work, kind, device) : judge(bare, device),
+                 judge_kind(kind, amount, trace, device),
                  index};
+  group.call = trace.work[operators.runs[kind.example].first_work].call;
   // The causes that a single number suggests are the program's to show, from all its operators together.
   auto& findings = group.judged.findings;
   const auto idle = [&](const model::Finding& found) {
+    if (std::holds_alternative<evidence::OfTimeline>(found.evidence)) return false;
     return found.odds < Odds::very_likely || group.judged.is(Outcome::unknown) ||
            found.cause == Cause::launch_bound;
   };
@@ -255,17 +289,23 @@ Observation observation_of(const WorkType& type, double amount) {
   return seen;
 }
 
-std::vector<Group> judged_groups(const Timeline& trace, const Operators& operators,
+std::vector<Group> judged_groups(const Timeline& trace, const Operators& operators, const Steps& steps,
                                  const std::vector<DeviceProfile>& ceilings, const Job* job) {
   const Ranges ranges(trace);
   std::vector<Group> groups;
-  const std::vector<Tally> tallies = tally(trace, operators, ranges);
+  const std::vector<Tally> tallies = tally(trace, operators, steps, ranges);
   std::set<std::string> kernels;
   for (const Tally& entry : tallies) kernels.insert(trace.work_types[entry.type].name);
-  // By time, and then by place among the tallies and the kinds together.
+  std::vector<Nanos> weights(operators.kinds.size());
+  for (std::uint32_t index = 0; index < operators.run_of_work.size(); ++index) {
+    const OperatorRun* run = operators.run_of(index);
+    if (run != nullptr && counts_in_answer(trace, steps, index))
+      weights[run->kind] += trace.work[index].duration();
+  }
+  // By weight, and then by place among the tallies and the kinds together.
   std::vector<std::pair<Nanos, std::size_t>> order;
-  for (const Tally& entry : tallies) order.emplace_back(-entry.total, order.size());
-  for (const OperatorKind& kind : operators.kinds) order.emplace_back(-kind.total, order.size());
+  for (const Tally& entry : tallies) order.emplace_back(-entry.weight, order.size());
+  for (const Nanos weight : weights) order.emplace_back(-weight, order.size());
   const std::size_t first_collective = order.size();
   const std::vector<Group> collectives = collective_groups(trace, ceilings, job);
   for (const Group& group : collectives) order.emplace_back(-group.total, order.size());
@@ -279,7 +319,7 @@ std::vector<Group> judged_groups(const Timeline& trace, const Operators& operato
     }
     if (index >= tallies.size()) {
       const auto kind = static_cast<std::uint32_t>(index - tallies.size());
-      groups.push_back(operator_group(kind, operators, trace, ceilings));
+      groups.emplace_back(operator_group(kind, operators, trace, ceilings)).weight = weights[kind];
       continue;
     }
     const Tally& entry = tallies[index];

@@ -5,6 +5,7 @@
 #include "analysis/judge/judgement.hpp"
 #include "analysis/judge/program/buffer_bound.hpp"
 #include "analysis/judge/program/operators.hpp"
+#include "analysis/judge/program/steps.hpp"
 #include "analysis/model/observation.hpp"
 #include "analysis/model/profile.hpp"
 #include "analysis/model/timeline.hpp"
@@ -14,7 +15,7 @@ namespace headroom::program {
 
 struct Job;
 
-/// Why a group of a profiler's trace has no verdict.
+/// Why a group has no verdict.
 enum class Unjudged {
   no_shapes,
   no_operator,
@@ -26,6 +27,7 @@ enum class Unjudged {
   unknown_link,
   miscounted,
   shared_device,
+  unclear_counters,
   no_ceiling,
 };
 
@@ -43,10 +45,17 @@ struct Group {
   std::uint32_t kind = no_index;  ///< In `Operators::kinds`. `type` is then that of its first work.
   std::optional<Unjudged> unjudged = std::nullopt;
   std::optional<BufferBound> buffers = std::nullopt;  ///< Where they are all that is known of its bytes.
+  Nanos weight = total;           ///< The part of `total` that the answer is about: see `counts_in_answer`.
+  std::uint32_t call = no_index;  ///< One that queued it and has a source.
 };
 
+/// A whole process's answer is about its steady steps, if it has them. Any other is about all of its work.
+inline bool counts_in_answer(const Timeline& trace, const Steps& steps, std::uint32_t work) {
+  return !trace.is_own() || !steps.found() || steps.holds_work(trace, work);
+}
+
 /// The costliest groups, each judged against its device's ceiling at its size.
-std::vector<Group> judged_groups(const Timeline& trace, const Operators& operators,
+std::vector<Group> judged_groups(const Timeline& trace, const Operators& operators, const Steps& steps,
                                  const std::vector<DeviceProfile>& ceilings, const Job* job = nullptr);
 
 /// What the user states wins over counters and buffers, a whole name over a part, and a later statement over

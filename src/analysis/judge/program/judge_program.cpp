@@ -23,22 +23,25 @@ void add_ranks(const program::Job& job, ProgramJudgement& judged) {
 }
 
 void weigh_groups(const program::Program& program, ProgramJudgement& judged) {
-  const Nanos smallest = smallest_saving(program);
+  Nanos all = 0;
+  for (std::uint32_t index = 0; index < program.trace.work.size(); ++index) {
+    if (counts_in_answer(program.trace, program.steps, index)) all += program.trace.work[index].duration();
+  }
+  const Nanos smallest = program.trace.is_own() && program.steps.found() ? all / active_time_per_saving
+                                                                         : smallest_saving(program);
   Nanos unjudged = 0;
   Nanos healthy = 0;
   Nanos slow = 0;
   for (std::size_t index = 0; index < program.groups.size(); ++index) {
     const program::Group& group = program.groups[index];
     const Judgement& c = group.judged;
-    if (c.seen.op == Op::kernel && c.is(Outcome::unknown)) unjudged += group.total;
-    if (c.is(Outcome::at_limit) || c.is(Outcome::latency_bound)) healthy += group.total;
-    if (c.is(Outcome::headroom)) slow += group.total;
-    const double lost = static_cast<double>(group.total) * (1 - c.share_of_ceiling().value_or(1));
+    if (c.seen.op == Op::kernel && c.is(Outcome::unknown)) unjudged += group.weight;
+    if (c.is(Outcome::at_limit) || c.is(Outcome::latency_bound)) healthy += group.weight;
+    if (c.is(Outcome::headroom)) slow += group.weight;
+    const double lost = static_cast<double>(group.weight) * (1 - c.share_of_ceiling().value_or(1));
     if (!judged.slow_group && c.is(Outcome::headroom) && lost >= static_cast<double>(smallest))
       judged.slow_group = index;
   }
-  Nanos all = 0;
-  for (const TracedWork& work : program.trace.work) all += work.duration();
   const auto of_all = [&](Nanos time) {
     return static_cast<double>(time) / static_cast<double>(std::max<Nanos>(all, 1));
   };
@@ -105,6 +108,25 @@ void add_step(const program::Program& program, const program::Savings& savings, 
   }
 }
 
+/// Where in a whole process its loop lies.
+void add_loop(const program::Steps& loop, ProgramJudgement& judged) {
+  const Timeline& trace = judged.trace;
+  RunSummary& run = judged.run;
+  run.steps = static_cast<double>(loop.all.size());
+  run.before_steps = std::max(Seconds(0), to_seconds(loop.all.front().start) - trace.facts.window_start);
+  const Nanos end = std::max(loop.all.back().end, trace.work[loop.all.back().last_work].end);
+  run.after_steps = std::max(Seconds(0), trace.facts.window_end - to_seconds(end));
+}
+
+/// For a program that is judged as a whole, but has a loop.
+void add_mean_step(const program::Savings& savings, ProgramJudgement& judged) {
+  judged.run.step = to_seconds(savings.step.step);
+  judged.run.step_after = to_seconds(savings.fixed.step);
+  judged.run.step_busy = to_seconds(savings.step.busy);
+  judged.mostly_idle = savings.step.busy * 2 < savings.step.step;
+  add_loop(savings.loop, judged);
+}
+
 /// The profiler's cost is known to about a factor of three, so it may be all that makes the host look slow.
 void doubt_slow_launches(const RunSummary& run, std::vector<model::Finding>& findings) {
   const Seconds doubt = (*run.traced_step - *run.step) * 2;
@@ -120,7 +142,9 @@ void find_causes(const program::Program& program, ProgramJudgement& judged) {
   if (program.steps.found()) {
     add_step(program, savings, judged);
     doubt_slow_launches(judged.run, savings.findings);
+    if (program.trace.is_own()) add_loop(program.steps, judged);
   }
+  if (savings.loop.found()) add_mean_step(savings, judged);
   judged.findings = std::move(savings.findings);
   judged.run.avoidable = savings.avoidable;
 

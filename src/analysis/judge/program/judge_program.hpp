@@ -28,7 +28,7 @@ struct ProgramJudgement {
   Api api = Api::cuda;                   ///< The one that did most of the work.
   Seconds busy;                          ///< While the device ran kernels or copies.
   bool mostly_idle = false;
-  Seconds device_time;  ///< All its operations' own times together.
+  Seconds device_time;  ///< The own times together of all the operations that the answer is about.
   program::Operators operators;
   double healthy_share = 0;               ///< Of that: judged, and at its limit.
   Seconds unjudged_kernels;               ///< Zero where it is too little to matter.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/judge/program/replacements.hpp"
 #include "analysis/model/text.hpp"
 #include "analysis/predict/operators/operators.hpp"
 #include "analysis/predict/product.hpp"
@@ -47,8 +48,9 @@ double share_in_type(const Program& program, const OperatorKind& kind, Element f
   if (!kind.work) return share_by_peaks(program, kind, from, to);
   if (kind.work->arithmetic == to) return 1;
 
-  const auto before = tuned_time(program, kind, *kind.work);
-  auto after = tuned_time(program, kind, with_type(*kind.work, to));
+  const std::optional<Nanos> timed = timed_replacement(program.trace, with_type(*kind.work, to));
+  const auto before = timed ? kind.typical : tuned_time(program, kind, *kind.work);
+  auto after = timed ? timed : tuned_time(program, kind, with_type(*kind.work, to));
   if (!before || !after) return 1;
   if (autocast && kind.family == Family::product) {
     // About half of a product's inputs arrive in fp32 and are cast first.
@@ -163,6 +165,18 @@ evidence::OperatorTimes OperatorFix::times() const {
     times.after += after / steps;
   });
   return times;
+}
+
+bool OperatorFix::rests_on_timings(const std::function<model::Operator(model::Operator)>& replaced) const {
+  constexpr double least_timed_share = 0.8;
+  std::vector<bool> timed;
+  for (const OperatorKind& kind : program_.operators.kinds)
+    timed.push_back(kind.work && timed_replacement(program_.trace, replaced(*kind.work)));
+  Seconds lead;
+  each_piece([&](const TracedWork& /*work*/, const OperatorRun& run, Seconds before, Seconds after) {
+    lead += (before - after) * ((timed[run.kind] ? 1 : 0) - least_timed_share);
+  });
+  return lead > Seconds(0);
 }
 
 Place OperatorFix::place() const {

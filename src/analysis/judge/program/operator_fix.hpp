@@ -53,6 +53,8 @@ class OperatorFix {
   bool changes_anything() const { return !changes_->runs.empty(); }
   /// The device's time in the changed runs, in one step.
   evidence::OperatorTimes times() const;
+  /// Whether most of its gain is in operators whose replacements were timed on the device.
+  bool rests_on_timings(const std::function<model::Operator(model::Operator)>& replaced) const;
   /// The kinds that gain most, and the call at the line of source where the first of them does.
   Place place() const;
   Edit edit() const;

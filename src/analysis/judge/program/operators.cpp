@@ -89,7 +89,9 @@ class OperatorFinder {
 
   /// What the user states of a kernel wins over our count.
   bool is_candidate(const WorkType& type) const {
-    const auto stated = [&](const KernelTraffic& traffic) { return contains(type.name, traffic.name); };
+    const auto stated = [&](const KernelTraffic& traffic) {
+      return traffic.stated() && contains(type.name, traffic.name);
+    };
     if (type.kind != WorkKind::kernel) return type.kind == WorkKind::memset || type.kind == WorkKind::d2d;
     return !type.communicates &&
            std::none_of(trace_.facts.traffic.begin(), trace_.facts.traffic.end(), stated);
@@ -106,8 +108,10 @@ class OperatorFinder {
   Pieces add_calls() {
     Pieces orphans;
     std::vector<std::pair<std::uint32_t, std::uint32_t>> by_operator;
+    std::vector<bool> candidates;
+    for (const WorkType& type : trace_.work_types) candidates.push_back(is_candidate(type));
     for (std::uint32_t index = 0; index < trace_.work.size(); ++index) {
-      if (!is_candidate(type_at(index))) continue;
+      if (!candidates[trace_.work[index].type]) continue;
       const std::uint32_t op = launcher_of(trace_.work[index]);
       if (op != no_index && families_[trace_.operators[op].type]) {
         by_operator.emplace_back(op, index);
@@ -335,8 +339,7 @@ class OperatorFinder {
 }  // namespace
 
 Operators find_operators(const Timeline& trace, const std::vector<DeviceProfile>& devices) {
-  return trace.facts.recording.profiler == Profiler::none ? Operators()
-                                                          : OperatorFinder(trace, devices).find();
+  return trace.by_operators() ? OperatorFinder(trace, devices).find() : Operators();
 }
 
 }  // namespace headroom::program

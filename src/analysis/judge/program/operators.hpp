@@ -38,7 +38,7 @@ struct OperatorRun {
   Nanos time = 0;  ///< While any of its work ran.
 };
 
-/// Empty for Headroom's own traces. Copies over a link and collectives belong to no run.
+/// Empty for a trace that is not judged by operators. Copies over a link and collectives belong to no run.
 struct Operators {
   std::vector<OperatorKind> kinds;
   std::vector<OperatorRun> runs;           ///< In the order of their first work.

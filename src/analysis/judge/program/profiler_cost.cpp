@@ -24,11 +24,22 @@ double starts_within(const std::vector<Nanos>& starts, Interval span) {
 std::vector<Nanos> profiler_costs(const Program& program) {
   const Timeline& trace = program.trace;
   const Recording& recording = trace.facts.recording;
-  if (recording.profiler != Profiler::pytorch) return {};
+  std::vector<Interval> learning;
+  for (const TracedSpan& span : trace.spans) {
+    if (span.kind == SpanKind::learning) learning.push_back({span.start, span.end});
+  }
+  if (recording.profiler != Profiler::pytorch && (learning.empty() || trace.operators.empty())) return {};
+  // In a trace of our own, the other operators are copies.
+  const auto was_recorded = [&](Nanos time) {
+    return !trace.is_own() || std::any_of(learning.begin(), learning.end(), [&](Interval span) {
+      return span.start <= time && time < span.end;
+    });
+  };
   const double each = cost_of_operator + (recording.shapes ? cost_of_shapes : 0);
   std::vector<Nanos> operators;
   for (const TracedOperator& op : trace.operators) {
-    if (program.steps.drives[op.thread]) operators.push_back(op.start);
+    if ((!program.steps.found() || program.steps.drives[op.thread]) && was_recorded(op.start))
+      operators.push_back(op.start);
   }
   std::vector<Nanos> python;
   for (std::size_t thread = 0; thread < std::min(trace.python_calls.size(), trace.threads.size()); ++thread) {

@@ -1,6 +1,7 @@
 #include "analysis/judge/program/program.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "analysis/judge/program/profiler_cost.hpp"
@@ -54,6 +55,16 @@ std::vector<std::uint32_t> find_python_predecessors(const Timeline& trace, const
     if (last == no_index || call.end >= trace.calls[last].end) last = index;
   }
   return follows;
+}
+
+/// Several processes are not one sequence.
+bool is_one_python(const Timeline& trace, const Steps& steps) {
+  if (!trace.is_own() || !steps.found()) return trace.facts.recording.profiler == Profiler::pytorch;
+  std::set<int> processes;
+  for (std::size_t thread = 0; thread < trace.threads.size(); ++thread) {
+    if (steps.drives[thread]) processes.insert(trace.threads[thread].process);
+  }
+  return processes.size() == 1;
 }
 
 std::vector<bool> find_lone_work(const Timeline& trace) {
@@ -135,10 +146,10 @@ Program::Program(const Timeline& linked, const Machine& ran_on, const Job* of_jo
     : trace(linked),
       machine(ran_on),
       operators(find_operators(linked, ran_on.devices)),
-      groups(judged_groups(linked, operators, ran_on.devices, of_job)),
       steps(find_steps(linked)),
-      follows(linked.facts.recording.profiler == Profiler::pytorch ? find_python_predecessors(linked, steps)
-                                                                   : find_predecessors(linked)),
+      groups(judged_groups(linked, operators, steps, ran_on.devices, of_job)),
+      follows(is_one_python(linked, steps) ? find_python_predecessors(linked, steps)
+                                           : find_predecessors(linked)),
       alone(find_lone_work(linked)),
       job(of_job),
       paged_in(linked, ran_on.devices.front(), Migration::Direction::to_device),

@@ -56,8 +56,8 @@ struct Program {
   const Timeline& trace;
   const Machine& machine;
   Operators operators;
-  std::vector<Group> groups;  ///< The costliest first.
   Steps steps;
+  std::vector<Group> groups;  ///< The weightiest first.
   /// For each call, the one after which its thread went on: its own last, or another's that it waited for.
   std::vector<std::uint32_t> follows;
   std::vector<bool> alone;   ///< For each piece of work: little else ran on its device meanwhile.

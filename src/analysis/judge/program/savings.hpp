@@ -18,6 +18,7 @@ struct Savings {
   StepTimes traced;
   StepTimes step;
   StepTimes fixed;
+  Steps loop;  ///< Of a program that is judged as a whole. `step` and `fixed` are then its mean step.
 };
 
 Holder holder_of(const StepTimes& times);

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "analysis/judge/program/ranges.hpp"
+#include "analysis/judge/thresholds.hpp"
 #include "analysis/model/statistics.hpp"
 #include "analysis/model/text.hpp"
 
@@ -14,12 +15,6 @@ namespace headroom::program {
 namespace {
 
 using StepList = std::vector<TracedStep>;
-
-std::uint32_t first_call_from(const Timeline& trace, Nanos time) {
-  const auto found = std::partition_point(trace.calls.begin(), trace.calls.end(),
-                                          [&](const Call& call) { return call.start < time; });
-  return static_cast<std::uint32_t>(found - trace.calls.begin());
-}
 
 /// Adds each step's work and time, and drops those that queued none.
 StepList measured(const Timeline& trace, StepList steps) {
@@ -38,6 +33,8 @@ StepList measured(const Timeline& trace, StepList steps) {
     }
     first_start = std::min(first_start, work.start);
     ++step->work;
+    step->last_work = static_cast<std::uint32_t>(&work - trace.work.data());
+    if (trace.operator_of(work) != no_index) ++step->described;
     step->working += work.duration();
     Nanos& end = done[static_cast<std::size_t>(step - steps.begin())];
     end = std::max(end, work.end);
@@ -55,7 +52,8 @@ StepList measured(const Timeline& trace, StepList steps) {
 bool cover_the_work(const Timeline& trace, const StepList& steps) {
   Nanos lead = 0;
   for (const TracedStep& step : steps) lead += 2 * step.working;
-  for (const TracedWork& work : trace.work) lead -= work.duration();
+  // A whole process may well spend more on tuning and on loading.
+  for (const TracedWork& work : trace.work) lead -= work.duration() / (trace.is_own() ? 2 : 1);
   return steps.size() > 1 && lead >= 0;
 }
 
@@ -103,7 +101,7 @@ struct Launches {
 };
 
 // Shapes may change from step to step, so launches are known by name. A source holds its module's name, which
-// tells a model's layers from its steps.
+// tells a model's layers from its steps. Without a framework, another grid is another part of the program.
 Launches launches_of(const Timeline& trace) {
   std::vector<std::size_t> load(trace.queues.size() + 1);
   for (const TracedWork& work : trace.work) ++load[std::min<std::size_t>(work.queue, trace.queues.size())];
@@ -118,9 +116,11 @@ Launches launches_of(const Timeline& trace) {
   for (const TracedWork& work : trace.work) {
     if (work.queue != busiest || work.call == no_index) continue;
     if (!found.calls.empty() && work.call <= found.calls.back()) continue;
-    const std::uint32_t source =
-        work.call < trace.call_sources.size() ? trace.call_sources[work.call] : no_index;
-    const std::uint64_t key = name_of_type[work.type] << 32U | source;
+    const std::uint32_t detail = !trace.is_own() ? trace.calls[work.call].source
+                                 : trace.facts.framework == Framework::pytorch
+                                     ? 0
+                                     : static_cast<std::uint32_t>(work.amount);
+    const std::uint64_t key = name_of_type[work.type] << 32U | detail;
     found.calls.push_back(work.call);
     found.keys.push_back(keys.try_emplace(key, static_cast<std::uint32_t>(keys.size())).first->second);
   }
@@ -156,7 +156,8 @@ StepList steps_around(const Timeline& trace, const Launches& launches, const std
   for (std::size_t at = period; at < keys.size(); ++at) alike += keys[at] == keys[at - period] ? 1 : 0;
   if (alike * 5 < (keys.size() - period) * 3) return {};
   const std::size_t middle = places[(places.size() - 1) / 2];
-  if (middle + period >= keys.size() || !is_more_than_a_layer(trace, launches, middle, period)) return {};
+  if (middle + period >= keys.size()) return {};
+  if (!trace.is_own() && !is_more_than_a_layer(trace, launches, middle, period)) return {};
 
   std::size_t lead = 0;
   while (lead < places[0] && lead + 1 < places[1] - places[0] &&
@@ -175,9 +176,9 @@ StepList steps_around(const Timeline& trace, const Launches& launches, const std
 }
 
 /// The rarest launch that comes at even intervals through most of the trace comes once a step.
-StepList repeated_steps(const Timeline& trace) {
+StepList repeated_steps(const Timeline& trace, const Launches& launches,
+                        std::size_t longest_period = std::numeric_limits<std::size_t>::max()) {
   constexpr std::size_t most_tries = 24;
-  const Launches launches = launches_of(trace);
   const std::size_t count = launches.keys.size();
   std::vector<std::vector<std::size_t>> places(launches.kinds);
   for (std::size_t at = 0; at < count; ++at) places[launches.keys[at]].push_back(at);
@@ -192,13 +193,53 @@ StepList repeated_steps(const Timeline& trace) {
     const std::size_t period = apart[(apart.size() - 1) / 2];
     const bool even =
         apart[apart.size() / 4] * 5 >= period * 4 && apart[(apart.size() - 1) * 3 / 4] * 4 <= period * 5;
-    if (!even || period * of_one.size() * 2 < count || period * 19 > count * 10 ||
+    if (!even || period > longest_period || period * of_one.size() * 2 < count || period * 19 > count * 10 ||
         !tried.insert(period).second)
       continue;
     if (StepList steps = steps_around(trace, launches, of_one, period); cover_the_work(trace, steps))
       return steps;
   }
   return {};
+}
+
+/// Set-up ends with the last launch before `border` that never comes after it.
+Launches without_set_up(Launches launches, std::size_t border) {
+  std::vector<bool> recurs(launches.kinds);
+  for (std::size_t at = border; at < launches.keys.size(); ++at) recurs[launches.keys[at]] = true;
+  while (border > 0 && recurs[launches.keys[border - 1]]) --border;
+  launches.keys.erase(launches.keys.begin(), launches.keys.begin() + static_cast<std::ptrdiff_t>(border));
+  launches.calls.erase(launches.calls.begin(), launches.calls.begin() + static_cast<std::ptrdiff_t>(border));
+  return launches;
+}
+
+/// Logging or validation every few steps repeats too, but a step has one update of the optimiser.
+std::size_t longest_step(const Timeline& trace, const Launches& launches) {
+  std::vector<double> apart;
+  const TracedOperator* last = nullptr;
+  const auto launches_before = [&](const TracedOperator& op) {
+    return std::lower_bound(launches.calls.begin(), launches.calls.end(), trace.first_call_from(op.start));
+  };
+  for (const TracedOperator& op : trace.operators) {
+    if (!starts_with(trace.type_of(op).name, "Optimizer.step#") || (last != nullptr && last->type != op.type))
+      continue;
+    if (last != nullptr) apart.push_back(static_cast<double>(launches_before(op) - launches_before(*last)));
+    last = &op;
+  }
+  // Two optimisers of one class take turns in a GAN's step.
+  return apart.empty() ? launches.keys.size() : static_cast<std::size_t>(median(apart) * 4);
+}
+
+/// The longest run of the steps that serve best, from its first to its end.
+std::pair<std::size_t, std::size_t> fittest_run(const StepList& all, bool with_operators) {
+  const auto fitness = [&](const TracedStep& step) {
+    return (with_operators && step.described * 10 >= step.work * 7 ? 2 : 0) + (step.disturbed ? 0 : 1);
+  };
+  std::tuple<int, std::size_t, std::size_t> best = {-1, 0, 0};
+  for (std::size_t first = 0, end = 0; first < all.size(); first = end) {
+    while (end < all.size() && fitness(all[end]) == fitness(all[first])) ++end;
+    best = std::max(best, {fitness(all[first]), end - first, first});
+  }
+  return {std::get<2>(best), std::get<2>(best) + std::get<1>(best)};
 }
 
 /// Without the wait with which the profiler stops, and the time before the first operator.
@@ -215,7 +256,7 @@ TracedStep whole_trace(const Timeline& trace) {
 
 /// Leaves out warming up, steps that the trace cuts, and a rare odd one. Where steps are often uneven, as
 /// behind a loader that stalls, their mean is the truth, and all stay.
-void choose_steady(Steps& steps) {
+void choose_steady(Steps& steps, std::size_t first, std::size_t end) {
   constexpr double even_factor = 1.15;
   constexpr std::size_t most_steps = 32;
   constexpr std::size_t enough_work = 50'000;
@@ -224,10 +265,8 @@ void choose_steady(Steps& steps) {
   for (const TracedStep& step : all) amounts.push_back(static_cast<double>(step.work));
   const double usual_work = median(amounts);
   const auto cut = [&](std::size_t index) { return amounts[index] < usual_work * 0.9; };
-  std::size_t first = 0;
-  std::size_t end = all.size();
-  if (end > 1 && (steps.grounds == StepGrounds::ranges || cut(end - 1))) --end;
-  if (end > 1 && cut(0)) ++first;
+  if (end > first + 1 && (steps.grounds == StepGrounds::ranges || cut(end - 1))) --end;
+  if (end > first + 1 && cut(first)) ++first;
 
   std::vector<double> times;
   for (std::size_t index = std::min(first + 1, end - 1); index < end; ++index)
@@ -258,8 +297,8 @@ void find_steady_parts(const Timeline& trace, Steps& steps) {
   for (const Call& call : trace.calls) {
     if (call.work != no_index) steps.drives[call.thread] = true;
   }
-  steps.first_call = first_call_from(trace, steps.steady_start());
-  steps.end_call = first_call_from(trace, steps.steady_end());
+  steps.first_call = trace.first_call_from(steps.steady_start());
+  steps.end_call = trace.first_call_from(steps.steady_end());
   while (steps.first_call < steps.end_call && !steps.drives[trace.calls[steps.first_call].thread])
     ++steps.first_call;
   steps.last_call_end = steps.steady_start();
@@ -276,20 +315,43 @@ void find_steady_parts(const Timeline& trace, Steps& steps) {
 
 }  // namespace
 
+Steps find_loop(const Timeline& trace, bool with_operators) {
+  Steps steps;
+  const Launches all = launches_of(trace);
+  for (const std::size_t eighths : {4, 7}) {
+    if (steps.all.size() > fewest_repeats || all.keys.empty()) break;
+    const Launches launches = without_set_up(all, all.keys.size() * eighths / 8);
+    steps.all = repeated_steps(trace, launches, longest_step(trace, launches));
+  }
+  if (steps.all.size() <= (trace.operators.empty() ? fewest_repeats : 1)) return {};
+  steps.grounds = StepGrounds::repetition;
+  for (const TracedSpan& span : trace.spans) {
+    if (span.kind != SpanKind::learning) continue;
+    for (TracedStep& step : steps.all)
+      step.disturbed = step.disturbed || (step.start < span.end && span.start < step.end);
+  }
+  const auto [first, end] = fittest_run(steps.all, with_operators);
+  choose_steady(steps, first, end);
+  find_steady_parts(trace, steps);
+  return steps;
+}
+
 Steps find_steps(const Timeline& trace) {
   Steps steps;
+  if (trace.is_own())
+    return trace.facts.framework == Framework::pytorch && trace.by_operators() ? find_loop(trace, true)
+                                                                               : steps;
   const Profiler profiler = trace.facts.recording.profiler;
-  if (profiler == Profiler::none) return steps;
   const auto take = [&](StepGrounds grounds, StepList list) {
     if (!list.empty()) steps.grounds = grounds;
     steps.all = std::move(list);
   };
   take(StepGrounds::marks, marked_steps(trace));
   if (!steps.found()) take(StepGrounds::ranges, annotated_steps(trace, steps.range));
-  if (!steps.found()) take(StepGrounds::repetition, repeated_steps(trace));
+  if (!steps.found()) take(StepGrounds::repetition, repeated_steps(trace, launches_of(trace)));
   if (!steps.found() && profiler == Profiler::pytorch) take(StepGrounds::whole, {whole_trace(trace)});
   if (!steps.found()) return steps;
-  choose_steady(steps);
+  choose_steady(steps, 0, steps.all.size());
   find_steady_parts(trace, steps);
   return steps;
 }

@@ -1,4 +1,4 @@
-// The step that a profiled program repeats, and the run of steady ones that stands for it.
+// The step that a program repeats, and the run of steady ones that stands for it.
 #pragma once
 
 #include <vector>
@@ -17,6 +17,9 @@ struct TracedStep {
   Nanos time = 0;  ///< From when the step before was done, on both host and device, to when this one was.
   std::size_t work = 0;
   Nanos working = 0;  ///< That work's times together.
+  std::uint32_t last_work = 0;
+  bool disturbed = false;     ///< By learning.
+  std::size_t described = 0;  ///< The part of `work` that has an operator.
 };
 
 struct Steps {
@@ -47,8 +50,13 @@ struct Steps {
   }
 };
 
-/// By the profiler's marks, else by annotations that name a step, else by the repetition of the work.
-/// Headroom's own traces cover a whole process and get none.
+/// By the profiler's marks, else by annotations that name a step, else by the repetition of the work. One of
+/// Headroom's own traces gets them only if PyTorch's operators were learned, and is otherwise judged as a
+/// whole.
 Steps find_steps(const Timeline& trace);
+
+/// The loop in one of Headroom's own traces, which cover a whole process. Its steady steps are undisturbed by
+/// learning, unless only the learned ones have operators and `with_operators` is set.
+Steps find_loop(const Timeline& trace, bool with_operators);
 
 }  // namespace headroom::program

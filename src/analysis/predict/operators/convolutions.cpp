@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/model/text.hpp"
 #include "analysis/predict/operators/families.hpp"
 
 namespace headroom::families {
@@ -131,6 +132,22 @@ Counted count_one_gradient(const Arguments& in, Computes computes) {
 }
 
 }  // namespace
+
+Counted count_library_convolution(const Arguments& in) {
+  const std::string& name = in.call.type->name;
+  const Computes computes = {ends_with(name, "Forward"), ends_with(name, "Data"), ends_with(name, "Filter")};
+  return count_gradients(in.tensor(0, 3), in.tensor(1, 3), in.tensor(2, 3), computes, in.call);
+}
+
+/// Each of its kernels is one pass over the data, and its arithmetic hides behind that.
+Counted count_library_transform(const Arguments& in) {
+  const TracedTensor* input = in.tensor(0);
+  const TracedTensor* output = in.tensor(1);
+  if (input == nullptr || output == nullptr) return std::nullopt;
+  model::Operator work = pass_over(input->element, footprint(*input), footprint(*output), 0.5);
+  work.most_bytes = work.bytes() * static_cast<double>(std::max<std::size_t>(1, in.call.kernels.size()));
+  return work;
+}
 
 Rules convolution_rules() {
   const auto rule = [](std::string_view names, auto count, auto detail) {

@@ -49,6 +49,10 @@ Rules indexing_rules();
 /// These go by the start of a name, or by no name at all.
 Counted count_foreach(const OperatorCall& call);
 Counted count_fused(const Arguments& in);
+/// A call to cuBLAS, cuDNN or cuFFT, with the tensors of `spool::LibraryOperands`.
+Counted count_library_product(const Arguments& in);
+Counted count_library_convolution(const Arguments& in);
+Counted count_library_transform(const Arguments& in);
 Counted count_from_grid(const WorkType& kernel, double thread_elements);
 
 double side(const TracedTensor& tensor, std::size_t dimension);

@@ -37,6 +37,12 @@ const Rule* rule_for(std::string_view name) {
       "", Family::optimiser, [](const families::Arguments& in) { return families::count_foreach(in.call); }};
   static const Rule fused = {"", Family::fused, families::count_fused};
   const auto starts = [name](std::string_view prefix) { return starts_with(name, prefix); };
+  static const Rule blas = {"", Family::product, families::count_library_product};
+  static const Rule convolution = {"", Family::convolution, families::count_library_convolution};
+  static const Rule transform = {"", Family::transform, families::count_library_transform};
+  if (starts("cublas")) return &blas;
+  if (starts("cudnnConvolution")) return &convolution;
+  if (starts("cufftExec")) return &transform;
   if (starts("triton_poi_") || starts("triton_red_") || starts("triton_per_")) return &fused;
   if (starts("aten::_foreach_") || starts("aten::_amp_foreach_") || starts("aten::_fused_ada") ||
       starts("aten::_fused_sgd"))
@@ -81,7 +87,9 @@ std::optional<Family> family_of(std::string_view operator_name) {
 
 NeighbourNeeded neighbour_needed(const OperatorType& type) {
   const auto family = family_of(type.name);
-  if (family != Family::convolution && family != Family::pooling) return NeighbourNeeded::none;
+  if ((family != Family::convolution && family != Family::pooling) ||
+      starts_with(type.name, "cudnnConvolution"))
+    return NeighbourNeeded::none;
   if (ends_with(type.name, "_backward_input") || ends_with(type.name, "_backward_weight"))
     return NeighbourNeeded::parent;
   const bool has_values = std::any_of(type.inputs.begin(), type.inputs.end(),

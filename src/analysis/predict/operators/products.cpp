@@ -49,6 +49,18 @@ Counted count_product(const Arguments& in, std::size_t first, std::optional<Elem
 
 }  // namespace
 
+Counted count_library_product(const Arguments& in) {
+  const TracedTensor* result = in.tensor(2);
+  if (result == nullptr) return std::nullopt;
+  // Integer sums have the size of a float.
+  Counted work = count_product(in, 0, result->element == Element::int32 ? Element::fp32 : result->element);
+  if (work && in.tensor(3) != nullptr) {
+    work->read += work->written;
+    work->most_bytes = work->bytes();
+  }
+  return work;
+}
+
 Rules product_rules() {
   return {
       {"mm bmm mv dot vdot", Family::product, [](const Arguments& in) { return count_product(in, 0); }},

@@ -14,7 +14,9 @@ namespace {
 constexpr std::size_t most_bars = 15;
 constexpr std::size_t most_spelled_out = 30;
 
-bool has_step(const Answer& answer) { return answer.run && answer.run->step > Seconds(0); }
+bool has_step(const Answer& answer) {
+  return answer.run && answer.run->traced_step && answer.run->step > Seconds(0);
+}
 
 std::vector<std::string> full_names(const Answer& answer) {
   std::vector<std::string> names = whose_verdicts(answer);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/model/gathering.hpp"
+#include "analysis/model/number.hpp"
 #include "analysis/model/text.hpp"
 #include "analysis/present/page/pages.hpp"
 
@@ -84,19 +85,20 @@ class Telling {
   std::set<std::string> told_;
 };
 
+/// The nearer limit is the one that the verdict is about. With the rate comes its share of that peak.
+std::pair<std::string, std::optional<double>> nearer_rate(const Verdict& verdict) {
+  std::optional<double> share;
+  if (verdict.rate && verdict.peak) share = *verdict.rate / *verdict.peak;
+  if (verdict.flop_rate && verdict.peak_flops && *verdict.flop_rate / *verdict.peak_flops > share.value_or(0))
+    return {known(verdict.flop_rate), *verdict.flop_rate / *verdict.peak_flops};
+  return {known(verdict.rate), share};
+}
+
 Table overview(const Answer& answer, const std::vector<std::string>& whose) {
   Table table{{"device", "", "", "time", "rate", "of peak", "verdict"}, "lllrrr"};
   table.longest_cell = longest_label;
   for (const Verdict& verdict : answer.verdicts) {
-    std::optional<double> share;
-    if (verdict.rate && verdict.peak) share = *verdict.rate / *verdict.peak;
-    std::string rate = known(verdict.rate);
-    // The nearer limit is the one that the verdict is about.
-    if (verdict.flop_rate && verdict.peak_flops &&
-        *verdict.flop_rate / *verdict.peak_flops > share.value_or(0)) {
-      share = *verdict.flop_rate / *verdict.peak_flops;
-      rate = known(verdict.flop_rate);
-    }
+    auto [rate, share] = nearer_rate(verdict);
     if (verdict.tokens_per_second) rate = significant(*verdict.tokens_per_second) + " tokens/s";
     table.rows.push_back({whose[table.rows.size()], std::string(name_of(verdict.op)), verdict.label,
                           known(verdict.time), rate, share ? percent(*share) : "",
@@ -165,13 +167,21 @@ Section verdicts_section(const Answer& answer) {
 
 Section time_shares_section(const RunSummary& run) {
   Table table{{"part", "time", "share", ""}, "lrr", Layout::bare};
-  for (const TimeShare& share : run.time_shares) {
-    const double fraction = share.time / run.wall;
+  // A whole process's time is mostly that of its imports.
+  const bool of_step = run.before_steps && !run.step_shares.empty() && run.step > Seconds(0);
+  for (const TimeShare& share : of_step ? run.step_shares : run.time_shares) {
+    const double fraction = share.time / (of_step ? *run.step : run.wall);
     if (fraction >= 0.005)
       table.rows.push_back({share.name, to_text(share.time), percent(fraction), Cell::bar_of(fraction)});
   }
-  Section section{"Where the time went"};
+  Section section{of_step ? "Where a step's time goes" : "Where the time went"};
   section.add(std::move(table));
+  if (run.before_steps && run.after_steps && run.steps) {
+    section.add(Remarks().with(
+        "Start-up",
+        fmt::format("{} before the first of {} steps, and {} after the last.", to_text(*run.before_steps),
+                    grouped_digits(*run.steps), to_text(*run.after_steps))));
+  }
   return section;
 }
 
@@ -185,7 +195,7 @@ Section operations_section(const Answer& answer) {
     const Verdict& verdict = answer.verdicts[index];
     table.rows.push_back({groups[index].label, fmt::format("{:.0f}", groups[index].count),
                           to_text(groups[index].total), known(verdict.time),
-                          verdict.outcome == Outcome::latency_bound ? "" : known(verdict.rate),
+                          verdict.outcome == Outcome::latency_bound ? "" : nearer_rate(verdict).first,
                           outcome_cell(verdict.outcome, verdict.borderline)});
   }
   Section section{"Operations"};

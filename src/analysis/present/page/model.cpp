@@ -174,6 +174,11 @@ std::vector<std::string> code_spans(std::string_view prose) {
   return paired ? pieces : std::vector{std::string(prose)};
 }
 
+std::string source_text(const SourceLine& source) {
+  return source.function.empty() ? fmt::format("{}:{}", source.file, source.line)
+                                 : fmt::format("{} in {}", source.function, source.file);
+}
+
 std::string finding_qualifiers(const Finding& finding) {
   std::string words = finding.certainty == Certainty::possible ? " (possible)" : "";
   if (finding.step_saving > Seconds(0)) {
@@ -181,8 +186,9 @@ std::string finding_qualifiers(const Finding& finding) {
   } else if (finding.saving > Seconds(0)) {
     words += ", saves up to " + to_text(*finding.saving);
   }
+  if (finding.saving_measured) words += " (measured)";
   std::vector<std::string> place;
-  if (finding.source) place.push_back(fmt::format("{}:{}", finding.source->file, finding.source->line));
+  if (finding.source) place.push_back(source_text(*finding.source));
   if (!finding.operators.empty()) place.push_back(finding.operators.front());
   return place.empty() ? words : words + ", at " + join(place, ", ");
 }

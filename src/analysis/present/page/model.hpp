@@ -172,6 +172,8 @@ std::vector<std::string> code_spans(std::string_view prose);
 
 /// What follows a finding's id: " (possible), saves up to 3 ms".
 std::string finding_qualifiers(const Finding& finding);
+/// "train.py:88", or "solve in ./app" without debug information.
+std::string source_text(const SourceLine& source);
 
 /// "+-0.6%".
 Cell spread_cell(const Result& result);

@@ -92,7 +92,7 @@ Table operators_table(const Answer& answer) {
     const std::optional<double>& share = verdict.share_of_ceiling;
     const bool loses = share && group.in_step && verdict.outcome == Outcome::headroom;
     table.rows.push_back(
-        {group.label, verdict.source ? fmt::format("{}:{}", verdict.source->file, verdict.source->line) : "",
+        {group.label, verdict.source ? source_text(*verdict.source) : "",
          Cell::of_number(fmt::format("{:.0f}", group.count), group.count), sorting_cell(group.in_step),
          loses ? sorting_cell(std::optional(*group.in_step * (1 - *share))) : Cell(),
          sorting_cell(verdict.time), sorting_cell(verdict.rate),

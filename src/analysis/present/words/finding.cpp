@@ -49,6 +49,7 @@ Finding worded(const model::Finding& finding, const Reader& reader) {
   const bool traced = std::holds_alternative<evidence::OfTimeline>(finding.evidence);
   const Advice advice =
       words.fix.empty() ? advice_for(finding.fix, reader, traced) : Advice{words.fix, words.code};
+  if (finding.timed) words.message += " The replacements were timed on this GPU.";
   if (finding.step) {
     words.message += gain_in_step(finding);
   } else if (!finding.pays_alone) {

@@ -144,8 +144,15 @@ Words say(const WrittenOutAttention& e) {
 }  // namespace
 }  // namespace evidence
 
-Words words_for(const evidence::OfOperators& seen, const Reader& /*reader*/) {
-  return std::visit([](const auto& e) { return evidence::say(e); }, seen);
+Words words_for(const evidence::OfOperators& seen, const Reader& reader) {
+  Words words = std::visit([](const auto& e) { return evidence::say(e); }, seen);
+  if (reader.toolkit == Toolkit::pytorch) return words;
+  // The operators are then calls to cuBLAS and cuDNN. An empty fix leaves the one that suits any program.
+  const auto* idle = std::get_if<evidence::OrdinaryCores>(&seen);
+  if (idle == nullptr || idle->to != DataType::tf32) return {words.message, words.confirm};
+  words.code = reader.toolkit == Toolkit::cupy ? "export CUPY_TF32=1"
+                                               : "cublasSetMathMode(handle, CUBLAS_TF32_TENSOR_OP_MATH);";
+  return words;
 }
 
 }  // namespace headroom

@@ -84,7 +84,11 @@ std::string how_to_judge(Unjudged why, const Timeline& trace) {
   switch (why) {
     case Unjudged::no_shapes:
       return record_shapes;
+    case Unjudged::unclear_counters:
+      return "`headroom kernel` counts the bytes that it needs, and --kernel-bytes NAME=SIZE states them.";
     case Unjudged::no_operator:
+      if (trace.is_own())
+        return "Run again with --counters, or state its bytes with --kernel-bytes NAME=SIZE.";
       if (trace.facts.recording.profiler == Profiler::nsight_systems)
         return "For a PyTorch program, record it with torch.profiler.profile(record_shapes=True).";
       return "Record a step without graphs, with ProfilerActivity.CPU among the activities and "
@@ -126,6 +130,8 @@ const char* unjudged_part(Unjudged why) {
       return "operators that did less work than their shapes suggest";
     case Unjudged::shared_device:
       return "operators that shared the GPU with other kernels";
+    case Unjudged::unclear_counters:
+      return "kernels whose counters do not show how much of their traffic is useful";
     case Unjudged::no_ceiling:
       break;
   }
@@ -158,6 +164,9 @@ std::string why_unjudged(Unjudged why, const Judgement& c) {
     case Unjudged::shared_device:
       return fmt::format("it took {} where {} is normal, but other kernels ran beside it.",
                          to_text(*c.seen.time), to_text(c.expected->total()));
+    case Unjudged::unclear_counters:
+      return "the counters do not show how much of its traffic is useful: its accesses may waste most of "
+             "each sector.";
     case Unjudged::no_ceiling:
       break;
   }
@@ -216,7 +225,7 @@ std::vector<UnjudgedTime> unjudged_times(const ProgramJudgement& judged) {
   for (const program::Group& group : judged.groups) {
     if (group.unjudged)
       by_reason.try_emplace(*group.unjudged, UnjudgedTime{*group.unjudged, 0, &group}).first->second.time +=
-          group.total;
+          group.weight;
   }
   std::vector<UnjudgedTime> times;
   times.reserve(by_reason.size());
@@ -265,6 +274,7 @@ void add_operator_words(const ProgramJudgement& judged, const program::Group& gr
   }
   const WorkType& first = trace.work_types[group.type];
   if (group.kind == no_index) {
+    if (const TracedSource* source = trace.source_of_call(group.call)) verdict.source = source_line(*source);
     const auto family = first.kind == WorkKind::kernel ? kernel_traits(first.name).family : std::nullopt;
     if (family && !first.communicates) verdict.family = name_of(*family);
     return;
@@ -273,9 +283,10 @@ void add_operator_words(const ProgramJudgement& judged, const program::Group& gr
   verdict.label = operator_label(trace, kind);
   if (kind.type != no_index) verdict.operator_name = trace.operator_types[kind.type].name;
   if (kind.family) verdict.family = name_of(*kind.family);
-  if (kind.source != no_index)
-    verdict.source = SourceLine{trace.sources[kind.source].file, trace.sources[kind.source].line};
-  if (!group.unjudged) verdict.advice = kind.work ? operator_advice(group.judged, kind, trace) : "";
+  if (kind.source != no_index) verdict.source = source_line(trace.sources[kind.source]);
+  const bool advisable =
+      group.judged.seen.operation && (!trace.is_own() || trace.facts.framework == Framework::pytorch);
+  if (!group.unjudged) verdict.advice = advisable ? operator_advice(group.judged, kind, trace) : "";
 }
 
 std::string unjudged_operators_text(const ProgramJudgement& judged) {

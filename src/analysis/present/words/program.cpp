@@ -72,11 +72,30 @@ void add_notes_on_the_run(const TraceFacts& facts, bool has_work, Answer& answer
   notes.insert(notes.end(), facts.notes.begin(), facts.notes.end());
 }
 
+/// Whether each group that has no verdict says why.
+bool has_reasons(const Timeline& trace) {
+  return !trace.is_own() || (trace.facts.framework == Framework::pytorch && trace.by_operators());
+}
+
+/// Why `run` knows less of the kernels than it might.
+void add_notes_on_what_is_missing(const ProgramJudgement& judged, Answer& answer) {
+  const TraceFacts& facts = judged.trace.facts;
+  if (!judged.trace.is_own() || judged.unjudged_kernels == Seconds(0)) return;
+  if (!facts.no_counters.empty())
+    answer.notes.push_back(fmt::format("No counters were sampled: {}.", facts.no_counters));
+  if (facts.framework == Framework::pytorch && !judged.trace.by_operators()) {
+    answer.notes.emplace_back(
+        "No operators were learned. That needs a loop in Python's main thread, and a PyTorch with its "
+        "profiler. "
+        "`headroom explain` takes a trace that the program records itself.");
+  }
+}
+
 /// Empty where enough of the device's time is judged for that to go unsaid.
 std::string unjudged_text(const ProgramJudgement& judged) {
   const double share = *judged.run.judged_share;
   if (share >= healthy_program_share) return "";
-  if (judged.trace.facts.recording.profiler != Profiler::none) return unjudged_operators_text(judged);
+  if (has_reasons(judged.trace)) return unjudged_operators_text(judged);
   return fmt::format(
       "{} of the device's {} is in work whose speed a trace does not show; {}--kernel-bytes NAME=SIZE judges "
       "a kernel.",
@@ -105,10 +124,9 @@ std::string loss_text(const ProgramJudgement& judged, const Answer& answer) {
   return "";
 }
 
-std::string program_summary(const ProgramJudgement& judged, const Answer& answer) {
+std::string whole_run_summary(const ProgramJudgement& judged, const Answer& answer,
+                              const std::string& unjudged) {
   const RunSummary& run = judged.run;
-  const std::string unjudged = unjudged_text(judged);
-  if (run.step) return step_summary(judged, answer, unjudged);
   if (const std::string loss = loss_text(judged, answer); !loss.empty())
     return unjudged.empty() ? loss : loss + " More may be: " + unjudged;
   const bool whole = !judged.partial && judged.trace.facts.problems.empty();
@@ -117,8 +135,9 @@ std::string program_summary(const ProgramJudgement& judged, const Answer& answer
                        whole ? "" : " that were recorded");
   if (!whole) return "No avoidable time shows in the part that was recorded.";
   if (judged.mostly_idle) {
-    return fmt::format("No avoidable time in how the device is used, but it works for only {} of these {}.",
-                       to_text(judged.busy), to_text(run.wall));
+    return fmt::format("No avoidable time in how the device is used, but it works for only {} of {}.",
+                       to_text(run.step_busy.value_or(judged.busy)),
+                       run.step ? "a step" : "these " + to_text(run.wall));
   }
   if (judged.healthy_share < healthy_program_share) {
     return fmt::format("No saving can be promised, but only {} of the device's {} is at its limit.",
@@ -126,6 +145,13 @@ std::string program_summary(const ProgramJudgement& judged, const Answer& answer
   }
   return fmt::format("Healthy: none of these {} is lost in how the device is used{}.", to_text(run.wall),
                      run.cpu_avoidable > Seconds(0) ? ", though a CPU core spins meanwhile" : "");
+}
+
+std::string program_summary(const ProgramJudgement& judged, const Answer& answer) {
+  const std::string unjudged = unjudged_text(judged);
+  if (judged.steps.found()) return step_summary(judged, answer, unjudged);
+  const std::string of_run = whole_run_summary(judged, answer, unjudged);
+  return judged.run.step ? step_times_text(judged.run) + " " + of_run : of_run;
 }
 
 std::string group_label(const program::Group& group, const WorkType& type) {
@@ -186,11 +212,10 @@ Verdict group_verdict(const program::Group& group, const WorkType& type, Api api
 void add_groups(const ProgramJudgement& judged, Answer& answer) {
   const Timeline& trace = judged.trace;
   RunSummary& run = *answer.run;
-  const bool profiled = trace.facts.recording.profiler != Profiler::none;
   double listed = 0;
   for (const program::Group& group : judged.groups) {
     answer.verdicts.push_back(group_verdict(group, trace.work_types[group.type], judged.api));
-    if (profiled) add_operator_words(judged, group, answer.verdicts.back());
+    add_operator_words(judged, group, answer.verdicts.back());
     run.groups.push_back({answer.verdicts.back().label, group.count, to_seconds(group.total)});
     if (!judged.group_steps.empty()) {
       run.groups.back().in_step = judged.group_steps[run.groups.size() - 1];
@@ -226,7 +251,7 @@ void add_groups(const ProgramJudgement& judged, Answer& answer) {
         fmt::format("{} is not judged: {}", run.groups[index].label, bound_reason(*group.buffers)));
     ++told;
   }
-  if (profiled) {
+  if (has_reasons(trace)) {
     for (const std::string& note : notes_on_unjudged_operators(judged)) answer.notes.push_back(note);
   } else if (judged.unjudged_kernels > Seconds(0) && unjudged_text(judged).empty()) {
     answer.notes.push_back(fmt::format(
@@ -238,7 +263,7 @@ void add_groups(const ProgramJudgement& judged, Answer& answer) {
     const auto named = [&](const WorkType& type) {
       return type.kind == WorkKind::kernel && contains(type.name, traffic.name);
     };
-    if (std::none_of(trace.work_types.begin(), trace.work_types.end(), named) && traffic.stated()) {
+    if (traffic.stated() && std::none_of(trace.work_types.begin(), trace.work_types.end(), named)) {
       answer.notes.push_back(fmt::format(
           "No kernel's name holds '{}', so the bytes stated for it were not used.", traffic.name));
     }
@@ -271,7 +296,8 @@ Answer worded(const ProgramJudgement& judged) {
     answer.findings.push_back(worded(found, reader));
     add_place_and_step(judged, found, answer.findings.back());
   }
-  if (judged.run.step) add_step_words(judged, answer);
+  add_notes_on_what_is_missing(judged, answer);
+  if (judged.steps.found()) add_step_words(judged, answer);
   if (judged.job != nullptr) add_rank_notes(*judged.job, answer);
   for (const DeviceProfile& device : judged.machine.devices) {
     const auto same = [&](const DeviceProfile& other) {

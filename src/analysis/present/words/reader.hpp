@@ -77,6 +77,7 @@ Words words_for(const evidence::OfProduct& seen, const Reader& reader);
 Words words_for(const evidence::OfModel& seen, const Reader& reader);
 Words words_for(const evidence::OfOperators& seen, const Reader& reader);
 Words words_for(const evidence::OfKernel& seen, const Reader& reader, bool shown);
+Words words_for(const evidence::FarFromLimits& seen, const Reader& reader, const Place& place);
 Words words_for(const evidence::OfRanks& seen, const Reader& reader);
 Words words_for(const evidence::OfLinks& seen, const Reader& reader);
 Words words_for(const evidence::OfSeries& seen, const Reader& reader);
@@ -96,11 +97,14 @@ Advice clock_lock_advice(const Reader& reader, Advice usual);
 
 Finding worded(const model::Finding& finding, const Reader& reader);
 Verdict worded(const Judgement& c, Toolkit toolkit);
+SourceLine source_line(const TracedSource& source);
+/// "A step takes 12 ms and could take about 5 ms."
+std::string step_times_text(const RunSummary& run, bool whole = false);
 /// The first line on a program that has steps. `unjudged` says what is not judged, or is empty.
 std::string step_summary(const ProgramJudgement& judged, const Answer& answer, const std::string& unjudged);
 /// The outlook with all the fixes, and notes on how the step was found.
 void add_step_words(const ProgramJudgement& judged, Answer& answer);
-/// What only a profiler's trace adds to a finding: its operators, its line of source and its step.
+/// What only a trace adds to a finding: its operators, its line of source and its step.
 void add_place_and_step(const ProgramJudgement& judged, const model::Finding& found, Finding& finding);
 /// A matrix product's first line after the colon, and how it begins when it is borderline. Each is empty
 /// where the words for any operation serve.

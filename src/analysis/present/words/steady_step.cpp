@@ -82,12 +82,22 @@ std::uint32_t called_by_user(const Timeline& trace, std::uint32_t op) {
 
 }  // namespace
 
+SourceLine source_line(const TracedSource& source) {
+  return {source.file, source.line, source.line == 0 ? source.function : ""};
+}
+
+std::string step_times_text(const RunSummary& run, bool whole) {
+  const std::string text =
+      fmt::format("{} takes {}", whole ? "The traced work" : "A step", to_text(*run.step));
+  return text + (*run.step_after < *run.step
+                     ? fmt::format(" and could take about {}.", to_text(*run.step_after))
+                     : ".");
+}
+
 std::string step_summary(const ProgramJudgement& judged, const Answer& answer, const std::string& unjudged) {
   const RunSummary& run = judged.run;
-  const bool whole = judged.steps.grounds == StepGrounds::whole;
-  std::string text = fmt::format("{} takes {}", whole ? "The traced work" : "A step", to_text(*run.step));
+  std::string text = step_times_text(run, judged.steps.grounds == StepGrounds::whole);
   const bool saves = *run.step_after < *run.step;
-  text += saves ? fmt::format(" and could take about {}.", to_text(*run.step_after)) : ".";
   if (mostly_stalled(judged)) {
     text += fmt::format(
         " For {} of it the device has work queued but runs none that was recorded: it may be "
@@ -117,11 +127,16 @@ void add_step_words(const ProgramJudgement& judged, Answer& answer) {
   const RunSummary& run = judged.run;
   answer.run->outlook = outlook_of(judged);
   answer.notes.push_back(how_steps_were_found(judged.steps));
+  if (judged.steps.all[judged.steps.first_steady].disturbed) {
+    answer.notes.emplace_back(
+        "Those steps were slowed by learning their operators, so the host's time in them is an estimate. The "
+        "others were too few, or had other shapes.");
+  }
   if (*run.traced_step > *run.step * 1.02) {
     answer.notes.push_back(
-        fmt::format("Under the profiler a step took {}. Its cost is estimated from the events that it "
+        fmt::format("Under the {} a step took {}. Its cost is estimated from the events that it "
                     "recorded, and taken out.",
-                    to_text(*run.traced_step)));
+                    judged.trace.is_own() ? "collector" : "profiler", to_text(*run.traced_step)));
   }
   if (judged.trace.sources.empty() && !judged.findings.empty() &&
       judged.trace.facts.recording.profiler == Profiler::pytorch)
@@ -142,7 +157,9 @@ void add_place_and_step(const ProgramJudgement& judged, const model::Finding& fo
     if (std::find(finding.operators.begin(), finding.operators.end(), label) == finding.operators.end())
       finding.operators.push_back(label);
   }
-  if (source != nullptr) finding.source = SourceLine{source->file, source->line};
+  if (source != nullptr) finding.source = source_line(*source);
+  finding.saving_measured = found.timed;
+  finding.step_after = found.step_after;
   if (!found.step) return;
   finding.step_saving = found.step->saving;
   finding.step_after = found.step->after;

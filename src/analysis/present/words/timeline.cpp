@@ -9,6 +9,8 @@ namespace headroom {
 namespace evidence {
 namespace {
 
+Words say(const FarFromLimits& e, const Reader& r, const Place& place) { return words_for(e, r, place); }
+
 Words say(const Reallocations& e, const Reader& /*r*/, const Place& place) {
   return {fmt::format("Memory is freed and allocated again {} times ({}) between pieces of work. {}", e.count,
                       place.name,

@@ -45,6 +45,7 @@ class Range(Record):
 class Source(Record):
     file: str
     line: int
+    function: str | None
 
 
 class Finding(Record):
@@ -54,6 +55,7 @@ class Finding(Record):
     fix: str
     confirm: str | None
     saving_seconds: float | None
+    saving_measured: bool | None
     code: str | None
     source: Source | None
     operators: list[str] | None
@@ -113,6 +115,8 @@ class Run(Record):
     step_seconds_after: float | None
     share_of_arithmetic_peak: float | None
     share_of_arithmetic_peak_after: float | None
+    before_steps_seconds: float | None
+    after_steps_seconds: float | None
     outlook: str | None
     operations: float | None
     dropped_records: float | None

@@ -21,7 +21,14 @@ constexpr std::size_t workspace_bytes = std::size_t{32} << 20U;
 enum Status { success = 0, wrong_architecture = 8, not_supported = 15 };
 enum Element { f32 = 0, f64 = 1, f16 = 2, i8 = 3, i32 = 10, bf16 = 14, e4m3 = 28 };
 enum Compute { in_f16 = 64, in_f32 = 68, in_f64 = 70, in_i32 = 72, in_tf32 = 77 };
-enum Attribute { most_workspace = 1, transpose_a = 3, fast_accumulation = 25 };
+enum Attribute {
+  most_workspace = 1,
+  transpose_a = 3,
+  transpose_b = 4,
+  batch_count = 5,
+  batch_stride = 6,
+  fast_accumulation = 25
+};
 
 struct Suggestion {
   std::array<std::uint64_t, 8> algorithm;
@@ -107,13 +114,15 @@ class Library : public ProductLibrary {
   // cuBLAS counts in columns, so it is asked for the transpose of the product: B times A.
   std::vector<Work> algorithms(Queue& queue, const ProductCall& product, int most) override {
     const Types types = types_of(product.type);
+    const ProductSides& sides = product.sides;
     const Handle operation = create("cublasLtMatmulDesc", types.compute, types.scale);
-    set("cublasLtMatmulDesc", operation, transpose_a, std::int32_t{1});
+    set("cublasLtMatmulDesc", operation, transpose_a, std::int32_t{sides.b_transposed});
+    set("cublasLtMatmulDesc", operation, transpose_b, std::int32_t{sides.a_transposed});
     if (types.input == e4m3 && product.type.narrow_sums)
       set("cublasLtMatmulDesc", operation, fast_accumulation, std::int8_t{1});
-    const Handle b = layout(types.input, product.sides.k, product.sides.n);
-    const Handle a = layout(types.input, product.sides.k, product.sides.m);
-    const Handle out = layout(types.output, product.sides.n, product.sides.m);
+    const Handle b = layout(types.input, sides.n, sides.k, sides.b_transposed, sides.batch);
+    const Handle a = layout(types.input, sides.k, sides.m, sides.a_transposed, sides.batch);
+    const Handle out = layout(types.output, sides.n, sides.m, false, sides.batch);
     const Handle preference = create("cublasLtMatmulPreference");
     set("cublasLtMatmulPreference", preference, most_workspace, workspace_bytes);
 
@@ -161,8 +170,14 @@ class Library : public ProductLibrary {
     call(kind + "SetAttribute", handle.get(), attribute, &value, sizeof value);
   }
 
-  Handle layout(Element type, std::uint64_t rows, std::uint64_t columns) const {
-    return create("cublasLtMatrixLayout", type, rows, columns, static_cast<std::int64_t>(rows));
+  Handle layout(Element type, std::uint64_t rows, std::uint64_t columns, bool transposed,
+                std::size_t batch) const {
+    if (transposed) std::swap(rows, columns);
+    Handle made = create("cublasLtMatrixLayout", type, rows, columns, static_cast<std::int64_t>(rows));
+    if (batch == 1) return made;
+    set("cublasLtMatrixLayout", made, batch_count, static_cast<std::int32_t>(batch));
+    set("cublasLtMatrixLayout", made, batch_stride, static_cast<std::int64_t>(rows * columns));
+    return made;
   }
 
   SharedLibrary library_{candidates()};

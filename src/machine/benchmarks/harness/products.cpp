@@ -171,9 +171,9 @@ ProductSpace::ProductSpace(Bench& bench, std::size_t bytes)
 }
 
 bool ProductSpace::fits(TensorType type, ProductSides sides) const {
-  const std::size_t row = sides.k * NumberFormat::of(type.input).bytes;
+  const std::size_t row = sides.batch * sides.k * NumberFormat::of(type.input).bytes;
   return aligned_size(sides.m * row) + sides.n * row <= input_bytes_ &&
-         sides.m * sides.n * output_format(type.input).bytes <= output_bytes_;
+         sides.batch * sides.m * sides.n * output_format(type.input).bytes <= output_bytes_;
 }
 
 void ProductSpace::fill(DataType type, std::size_t bytes) {
@@ -199,12 +199,12 @@ void ProductSpace::fill(DataType type, std::size_t bytes) {
 
 ProductCall ProductSpace::prepare(TensorType type, ProductSides sides) {
   if (!fits(type, sides)) throw Unsupported("too little memory is free for the matrices");
-  const std::size_t row = sides.k * NumberFormat::of(type.input).bytes;
+  const std::size_t row = sides.batch * sides.k * NumberFormat::of(type.input).bytes;
   const std::size_t b_offset = aligned_size(sides.m * row);
   fill(type.input, b_offset + sides.n * row);
   const ProductCall call{
       type, sides, {buffer_.get()}, {buffer_.get(), b_offset}, {buffer_.get(), input_bytes_}};
-  poison(bench_, call.out, sides.m * sides.n * output_format(type.input).bytes);
+  poison(bench_, call.out, sides.batch * sides.m * sides.n * output_format(type.input).bytes);
   return call;
 }
 
@@ -221,8 +221,9 @@ void ProductSpace::verify(const ProductCall& call) {
     double expected = 0;
     double squares = 0;
     for (std::size_t k = 0; k < sides.k; ++k) {
-      const double term =
-          values_[(row * sides.k + k) % period] * values_[(b_start + column * sides.k + k) % period];
+      const std::size_t in_a = sides.a_transposed ? k * sides.m + row : row * sides.k + k;
+      const std::size_t in_b = sides.b_transposed ? column * sides.k + k : k * sides.n + column;
+      const double term = values_[in_a % period] * values_[(b_start + in_b) % period];
       expected += term;
       squares += term * term;
     }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 
 namespace headroom::spool {
 
@@ -33,6 +34,16 @@ Framework detect_framework() {
 }
 
 std::uint32_t thread_id() { return static_cast<std::uint32_t>(::syscall(SYS_gettid)); }
+
+std::thread start_thread(std::function<void()> body) {
+  sigset_t all;
+  sigset_t before;
+  ::sigfillset(&all);
+  ::pthread_sigmask(SIG_SETMASK, &all, &before);
+  std::thread started(std::move(body));
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return started;
+}
 
 void WaitMeter::begin() {
   // Reading a thread's CPU time is a system call. Just after one, the thread has surely been running.

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "machine/collectors/injected/spool_writer.hpp"
@@ -12,6 +14,9 @@ namespace headroom::spool {
 std::vector<std::string> loaded_libraries();
 Framework detect_framework();
 std::uint32_t thread_id();
+
+/// Starts a thread that takes none of the program's signals.
+std::thread start_thread(std::function<void()> body);
 
 /// Measures the CPU time that a thread spends in a call that may wait.
 class WaitMeter {

@@ -71,7 +71,7 @@ Writer::Writer(Api api)
   }
   identity_ = identity_of(file_);
   header_ = static_cast<Header*>(map_part(0, header_size));
-  if (header_ != nullptr) *header_ = {api, detect_framework(), ::getpid(), false, 0, 0};
+  if (header_ != nullptr) *header_ = {api, detect_framework(), ::getpid(), false, Wish::none, 0, 0};
 }
 
 /// The program may delete the file or close descriptors that it does not know, so either way in serves.
@@ -90,6 +90,11 @@ void* Writer::map_part(std::size_t offset, std::size_t size) const {
 
 bool Writer::in_own_process() const { return is_open() && header_->process == ::getpid(); }
 
+std::string Writer::name_beside() const {
+  const std::size_t name = path_.rfind('/');
+  return path_.substr(0, name) + "-" + path_.substr(name + 1);
+}
+
 bool Writer::map_next_chunk() {
   if (chunk_ != nullptr) ::munmap(chunk_, chunk_size);
   chunk_ = static_cast<Record*>(map_part(header_size + chunks_++ * chunk_size, chunk_size));
@@ -106,9 +111,16 @@ bool Writer::append(const void* bytes, std::size_t count) {
   return true;
 }
 
-void Writer::write(const Record& record) {
+bool Writer::append(const Record& record, std::string_view following) {
+  bool whole = append(&record, sizeof record);
+  for (std::size_t done = 0; done < following.size(); done += sizeof record)
+    whole = append(following.data() + done, std::min(sizeof record, following.size() - done));
+  return whole;
+}
+
+void Writer::write(const Record& record, std::string_view following) {
   const std::lock_guard<std::mutex> lock(mutex_);
-  if (!append(&record, sizeof record) && is_open()) ++header_->dropped;
+  if (!append(record, following) && is_open()) ++header_->dropped;
 }
 
 std::uint32_t Writer::intern(std::string_view words) {
@@ -124,10 +136,7 @@ std::uint32_t Writer::intern(std::string_view words) {
   record.kind = Kind::text;
   record.name = ++last_id_;
   record.amount = words.size();
-  append(&record, sizeof record);
-  for (std::size_t done = 0; done < words.size(); done += sizeof record) {
-    append(words.data() + done, std::min(sizeof record, words.size() - done));
-  }
+  append(record, words);
   ids_.emplace(texts_.emplace_back(words), record.name);
   return record.name;
 }

@@ -23,9 +23,14 @@ class Writer {
   bool is_open() const { return header_ != nullptr; }
   /// False in a forked child, which shares the mapping and must leave it alone.
   bool in_own_process() const;
-  bool in_window(Nanos time) const { return time >= from_ && time < until_; }
+  /// How the names of this process's other files start. They lie beside the folder of spools.
+  std::string name_beside() const;
+  bool in_window(Nanos time) const { return time >= from_ && time < until_ && wish() != Wish::enough; }
+  /// Another process changes it.
+  Wish wish() const { return is_open() ? *static_cast<const volatile Wish*>(&header_->wish) : Wish::none; }
 
-  void write(const Record& record);
+  /// `following` fills the records after it.
+  void write(const Record& record, std::string_view following = {});
   /// The id under which the reader will know this text.
   std::uint32_t intern(std::string_view words);
   void say(Kind kind, std::string_view words);
@@ -34,6 +39,7 @@ class Writer {
 
  private:
   bool append(const void* bytes, std::size_t count);
+  bool append(const Record& record, std::string_view following);
   void* map_part(std::size_t offset, std::size_t size) const;
   bool map_next_chunk();
 

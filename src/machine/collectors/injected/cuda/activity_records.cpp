@@ -109,7 +109,7 @@ ActivityRecords::ActivityRecords(Writer& writer, const Cupti& cupti)
 template <class Activity>
 void ActivityRecords::write_work(const Activity& activity, WorkKind kind, Record record) {
   // Work that was unfinished when the buffer was forced out has no times.
-  if (activity.start == 0 || activity.end < activity.start) return writer_.count_dropped(1);
+  if (activity.start == 0 || activity.end < activity.start) return writer_.count_dropped(cut_off_ ? 0 : 1);
   record.kind = Kind::work;
   record.detail = static_cast<std::uint8_t>(kind);
   record.start = host_time(activity.start);
@@ -125,7 +125,15 @@ void ActivityRecords::kernel(const CUpti_Activity& activity) {
   Record record;
   record.name = writer_.intern(or_empty(launch.name));
   record.amount = static_cast<std::uint64_t>(Nanos{launch.gridX} * launch.gridY * launch.gridZ);
-  record.extra = static_cast<std::uint32_t>(launch.blockX * launch.blockY * launch.blockZ);
+  const auto count = [](std::int32_t number) { return static_cast<std::uint32_t>(number); };
+  const KernelShape shape = {{count(launch.gridX), count(launch.gridY), count(launch.gridZ)},
+                             count(launch.blockX * launch.blockY * launch.blockZ),
+                             launch.registersPerThread,
+                             count(launch.staticSharedMemory + launch.dynamicSharedMemory)};
+  record.flag = true;
+  record.extra = writer_.intern(bytes_in(shape));
+  // A new text has a higher id than all before it.
+  if (const std::uint32_t id = std::max(record.name, record.extra); id > newest_kernel_) newest_kernel_ = id;
   write_work(launch, WorkKind::kernel, record);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <vector>
 
@@ -21,6 +22,13 @@ class ActivityRecords {
   const ApiFunctions& driver_functions() const { return driver_; }
   void translate(const CUpti_Activity& activity);
 
+  // Any thread may use these.
+  Nanos host_time(std::uint64_t cupti_time) const { return static_cast<Nanos>(cupti_time) + clock_offset_; }
+  /// It changes when a kernel or a grid runs for the first time.
+  std::uint32_t newest_kernel() const { return newest_kernel_; }
+  /// Recording ends on purpose, so work that is unfinished now is no loss.
+  void cut_off() { cut_off_ = true; }
+
  private:
   /// Queries in a row that found the work unfinished.
   struct Polling {
@@ -29,7 +37,6 @@ class ActivityRecords {
     Nanos count = 0;
   };
 
-  Nanos host_time(std::uint64_t cupti_time) const { return static_cast<Nanos>(cupti_time) + clock_offset_; }
   template <class Activity>
   void write_work(const Activity& activity, WorkKind kind, Record record);
   void kernel(const CUpti_Activity& activity);
@@ -43,6 +50,8 @@ class ActivityRecords {
 
   Writer& writer_;
   Nanos clock_offset_ = 0;
+  std::atomic<std::uint32_t> newest_kernel_{0};
+  std::atomic<bool> cut_off_{false};
   ApiFunctions runtime_;
   ApiFunctions driver_;
   std::map<std::uint32_t, Record> open_ranges_;

@@ -1,21 +1,20 @@
 // The library that the CUDA driver loads through CUDA_INJECTION64_PATH.
-#include <unistd.h>
-
 #include <atomic>
 #include <condition_variable>
-#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <thread>
+#include <utility>
 
-#include "machine/collectors/injected/cuda/activity_records.hpp"
+#include "machine/collectors/injected/cuda/activity_buffers.hpp"
+#include "machine/collectors/injected/cuda/counter_bursts.hpp"
+#include "machine/collectors/injected/cuda/hooks.hpp"
+#include "machine/collectors/injected/cuda/launch_watch.hpp"
 #include "machine/collectors/injected/host_process.hpp"
 
 namespace headroom::spool {
 namespace {
 
-constexpr std::size_t buffer_size = std::size_t{1} << 20;
-constexpr int most_buffers = 256;
 constexpr std::chrono::milliseconds window_check_period{10};
 /// What a killed process loses.
 constexpr Nanos flush_period = 100'000'000;
@@ -26,6 +25,13 @@ constexpr CUpti_ActivityKind recorded_kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_
                                                  CUPTI_ACTIVITY_KIND_MEMSET,
                                                  CUPTI_ACTIVITY_KIND_MARKER,
                                                  CUPTI_ACTIVITY_KIND_OVERHEAD};
+
+bool is_always_watched(const ApiFunction& function) {
+  return function.linear_copy || !function.is_timed() || function.kind == CallKind::wait;
+}
+
+class Collector;
+std::atomic<Collector*> attached_collector{nullptr};
 
 class Collector {
  public:
@@ -43,10 +49,13 @@ class Collector {
     return records_ && cupti_.attach_nvtx != nullptr ? cupti_.attach_nvtx(export_table) : 0;
   }
 
+  /// PyTorch's own operators say more than its calls to libraries do.
+  Writer* library_writer() { return !in_pytorch_ && writer_.in_window(now()) ? &writer_ : nullptr; }
+  void give_way();
+
  private:
   void attach();
-  std::string subscribe();
-  void watch_calls();
+  void watch_calls(bool with_launches);
   void watch_migrations();
   void set_recording(bool on);
   void flush_until_exit();
@@ -54,7 +63,7 @@ class Collector {
   void on_call(const CUpti_CallbackData& call, const ApiFunction& function);
   void on_ordering(const CUpti_CallbackData& call, const ApiFunction& function);
   std::optional<std::uint32_t> stream_id(CUcontext context, CUstream stream, bool per_thread) const;
-  void on_resource(CUpti_CallbackId event);
+  void on_resource(CUpti_CallbackId event, CUcontext context);
 
   static void CUPTIAPI on_callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                    const void* data);
@@ -69,9 +78,11 @@ class Collector {
   std::once_flag migrations_watched_;
   std::optional<ActivityRecords> records_;
   std::mutex records_mutex_;
-  std::vector<std::uint8_t*> spare_buffers_;
-  int buffers_ = 0;
-  std::mutex buffers_mutex_;
+  ActivityBuffers buffers_;
+  std::optional<LaunchWatch> watch_;
+  std::optional<CounterBursts> counters_;
+  const bool in_pytorch_ = detect_framework() == Framework::pytorch;
+  std::once_flag given_way_;
   std::atomic<int> captures_{0};  ///< Graphs that are being captured now.
   bool recording_ = false;
   bool exiting_ = false;
@@ -80,65 +91,32 @@ class Collector {
   std::thread flusher_;
 };
 
-/// Gives the reason if it fails.
-std::string Collector::subscribe() {
-  // There CUPTI may crash the program instead of refusing.
-  if (::access("/etc/nv_tegra_release", F_OK) == 0 && ::geteuid() != 0) {
-    return "on a Jetson, CUDA tracing needs root: run the same command under `sudo -E`";
-  }
-  std::string reason =
-      "no CUPTI library was found: install the CUDA toolkit's or pip's (nvidia-cuda-cupti), or name one in "
-      "HEADROOM_CUPTI";
-  for (const std::string& path : cupti_candidates()) {
-    if (!cupti_.open(path)) continue;
-    CUptiResult result = cupti_.subscribe(&subscriber_, on_callback, this);
-    if (result == CUPTI_SUCCESS) {
-      cupti_.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
-      result = cupti_.enable(CUPTI_ACTIVITY_KIND_DEVICE);
-      if (result == CUPTI_SUCCESS) return "";
-      cupti_.unsubscribe(subscriber_);
-    }
-    constexpr int multiple_subscribers = 39;
-    if (result == multiple_subscribers || result == CUPTI_ERROR_MAX_LIMIT_REACHED) {
-      return "another profiler or debugger is attached to the program, and CUDA allows only one";
-    }
-    if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES) return "this driver allows only root to trace";
-    reason = path + " does not work with this driver (" + cupti_.describe(result) +
-             "); name another in HEADROOM_CUPTI";
-  }
-  return reason;
-}
-
 void Collector::attach() {
   if (!writer_.is_open()) return;
   const Nanos start = now();
-  if (const std::string problem = subscribe(); !problem.empty()) return writer_.say(Kind::problem, problem);
+  const std::string problem = subscribe_to_cupti(cupti_, subscriber_, on_callback, this);
+  if (!problem.empty()) return writer_.say(Kind::problem, problem);
   records_.emplace(writer_, cupti_);
+  watch_.emplace(writer_);
+  counters_.emplace(writer_, cupti_, *records_);
   cupti_.register_buffers(lend_buffer, take_buffer);
-  watch_calls();
+  watch_calls(true);
   if (writer_.in_window(now())) set_recording(true);
-
-  // The program's signals must keep going to its own threads.
-  sigset_t all;
-  sigset_t before;
-  ::sigfillset(&all);
-  ::pthread_sigmask(SIG_SETMASK, &all, &before);
-  flusher_ = std::thread([this] { flush_until_exit(); });
-  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  flusher_ = start_thread([this] { flush_until_exit(); });
+  attached_collector = this;
   std::atexit([] { instance().finish(); });
   writer_.write(timed_record(Kind::span, SpanKind::tracing, start, now(), thread_id()));
 }
 
 /// Activity records hold neither addresses nor CPU time, so copies and waits get a callback too.
 /// So do events: which of CUPTI's records describe them, and at what cost, varies with its release.
-void Collector::watch_calls() {
+/// Launches and the rest get one only while something may still be learnt from them.
+void Collector::watch_calls(bool with_launches) {
   const auto watch = [&](CUpti_CallbackDomain domain, const ApiFunctions& functions) {
     for (CUpti_CallbackId id = 0; id < functions.size(); ++id) {
       const std::optional<ApiFunction>& function = functions[id];
-      if (function && (function->linear_copy || !function->is_timed() ||
-                       (function->kind == CallKind::wait && !function->polls))) {
-        cupti_.enable_callback(1, subscriber_, domain, id);
-      }
+      if (!function || function->polls || function->kind == CallKind::start_up) continue;
+      cupti_.enable_callback(with_launches || is_always_watched(*function) ? 1 : 0, subscriber_, domain, id);
     }
   };
   watch(CUPTI_CB_DOMAIN_RUNTIME_API, records_->runtime_functions());
@@ -190,9 +168,22 @@ void Collector::set_recording(bool on) {
 
 void Collector::flush_until_exit() {
   Nanos flushed = now();
+  bool watching = true;
+  bool had_enough = false;
   std::unique_lock<std::mutex> lock(exit_mutex_);
   while (!exit_signal_.wait_for(lock, window_check_period, [this] { return exiting_; })) {
-    if (writer_.in_window(now()) != recording_) set_recording(!recording_);
+    if (recording_ && buffers_.too_many_are_out()) writer_.count_dropped(1);
+    if ((writer_.in_window(now()) && !buffers_.too_many_are_out()) != recording_) set_recording(!recording_);
+    if ((watch_->tick(records_->newest_kernel()) && recording_) != watching) {
+      watch_calls(watching = !watching);
+      counters_->lose_sight(!watching);
+    }
+    if (writer_.wish() == Wish::enough && !std::exchange(had_enough, true)) {
+      counters_->finish();
+      records_->cut_off();
+      cupti_.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+      writer_.set_holds_records(false);
+    }
     if (now() - flushed < flush_period) continue;
     cupti_.flush(0);
     flushed = now();
@@ -200,7 +191,7 @@ void Collector::flush_until_exit() {
 }
 
 void Collector::finish() {
-  if (!writer_.in_own_process()) return;
+  if (!writer_.in_own_process() || attached_collector.exchange(nullptr) == nullptr) return;
   const Nanos start = now();
   {
     const std::lock_guard<std::mutex> lock(exit_mutex_);
@@ -208,12 +199,36 @@ void Collector::finish() {
   }
   exit_signal_.notify_one();
   flusher_.join();
+  counters_->finish();
   cupti_.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   writer_.set_holds_records(false);
   writer_.write(timed_record(Kind::span, SpanKind::tracing, start, now(), thread_id()));
 }
 
+void Collector::give_way() {
+  if (!writer_.in_own_process()) return;
+  // If CUDA has not started yet, we never attach.
+  std::call_once(attached_, [] {});
+  std::call_once(given_way_, [this] {
+    writer_.write(timed_record(Kind::gave_way, 0, now(), now(), 0));
+    if (attached_collector == nullptr) return;
+    records_->cut_off();
+    finish();
+    if (recording_) set_recording(false);
+    cupti_.disable(CUPTI_ACTIVITY_KIND_DEVICE);
+    cupti_.disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+    cupti_.unsubscribe(subscriber_);
+    cupti_.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  });
+}
+
 void Collector::on_call(const CUpti_CallbackData& call, const ApiFunction& function) {
+  if (call.callbackSite == CUPTI_API_ENTER && function.is_timed()) {
+    const bool novel = watch_->on_call(call, function);
+    // PyTorch's first step is hundreds of new kernels on an idle device, and nearly all have operators.
+    if (function.launches != Launches::nothing) counters_->on_launch(novel && !in_pytorch_);
+  }
+  if (!is_always_watched(function)) return;
   struct ThreadState {
     int depth = 0;  ///< The runtime's calls to the driver are the same call.
     WaitMeter meter;
@@ -224,6 +239,7 @@ void Collector::on_call(const CUpti_CallbackData& call, const ApiFunction& funct
   if (call.callbackSite == CUPTI_API_EXIT) {
     if (thread.depth == 0 || --thread.depth > 0) return;
     if (waits) thread.meter.end(writer_);
+    if (waits) counters_->on_wait();
     if (function.ordering != Ordering::none) on_ordering(call, function);
     return;
   }
@@ -278,7 +294,7 @@ void Collector::on_ordering(const CUpti_CallbackData& call, const ApiFunction& f
   if (id) writer_.write(event_record(waits, *id, handles[waits ? 1 : 0], call.correlationId));
 }
 
-void Collector::on_resource(CUpti_CallbackId event) {
+void Collector::on_resource(CUpti_CallbackId event, CUcontext context) {
   if (event == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
     cupti_.flush(0);
     return;
@@ -287,12 +303,17 @@ void Collector::on_resource(CUpti_CallbackId event) {
   if (event == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
     const Nanos time = now();
     writer_.write(timed_record(Kind::span, SpanKind::context, time, time, thread_id()));
+    std::uint32_t device = 0;
+    if (std::getenv(counters_variable) != nullptr && cupti_.device_id(context, &device) == CUPTI_SUCCESS)
+      counters_->open(device);
   }
 }
 
 void Collector::on_callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   Collector& collector = *static_cast<Collector*>(self);
-  if (domain == CUPTI_CB_DOMAIN_RESOURCE) return collector.on_resource(id);
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+    return collector.on_resource(
+        id, data == nullptr ? nullptr : static_cast<const CUpti_ResourceData*>(data)->context);
   if (domain != CUPTI_CB_DOMAIN_RUNTIME_API && domain != CUPTI_CB_DOMAIN_DRIVER_API) return;
   const ApiFunctions& functions = domain == CUPTI_CB_DOMAIN_RUNTIME_API
                                       ? collector.records_->runtime_functions()
@@ -302,20 +323,11 @@ void Collector::on_callback(void* self, CUpti_CallbackDomain domain, CUpti_Callb
   }
 }
 
-/// Past the limit CUPTI gets no buffer, and counts what it drops.
 void Collector::lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
-  Collector& collector = instance();
-  const std::lock_guard<std::mutex> lock(collector.buffers_mutex_);
-  *buffer = nullptr;
-  if (!collector.spare_buffers_.empty()) {
-    *buffer = collector.spare_buffers_.back();
-    collector.spare_buffers_.pop_back();
-  } else if (collector.buffers_ < most_buffers) {
-    ++collector.buffers_;
-    *buffer = static_cast<std::uint8_t*>(std::malloc(buffer_size));
-  }
-  *size = *buffer == nullptr ? 0 : buffer_size;
-  *most_records = 0;
+  *buffer = instance().buffers_.lend();
+  *size = *buffer == nullptr ? 0 : ActivityBuffers::size;
+  // CUPTI keeps a buffer until all of its work is done, which takes long where kernels are slow.
+  *most_records = instance().writer_.wish() == Wish::hurry ? 256 : 0;
 }
 
 void Collector::take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
@@ -332,11 +344,17 @@ void Collector::take_buffer(CUcontext context, std::uint32_t stream, std::uint8_
   std::size_t dropped = 0;
   collector.cupti_.dropped_records(context, stream, &dropped);
   collector.writer_.count_dropped(dropped);
-  const std::lock_guard<std::mutex> lock(collector.buffers_mutex_);
-  collector.spare_buffers_.push_back(buffer);
+  collector.buffers_.take_back(buffer);
 }
 
 }  // namespace
+
+Writer* library_call_writer() {
+  return attached_collector == nullptr ? nullptr : attached_collector.load()->library_writer();
+}
+
+void give_way() { Collector::instance().give_way(); }
+
 }  // namespace headroom::spool
 
 extern "C" int InitializeInjection() {

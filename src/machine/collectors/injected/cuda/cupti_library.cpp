@@ -2,11 +2,13 @@
 
 #include <dlfcn.h>
 #include <glob.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "machine/collectors/injected/host_process.hpp"
+#include "machine/collectors/injected/jetson_rights.hpp"
 
 namespace headroom::spool {
 namespace {
@@ -32,35 +34,7 @@ std::vector<std::string> package_folders(const std::vector<std::string>& librari
   return folders;
 }
 
-}  // namespace
-
-bool Cupti::open(const std::string& path) {
-  void* library = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) return false;
-  const auto find = [&](auto& function, const char* name) {
-    function = reinterpret_cast<std::remove_reference_t<decltype(function)>>(::dlsym(library, name));
-    return function != nullptr;
-  };
-  find(enable_runtime_call, "cuptiActivityEnableRuntimeApi");
-  find(enable_driver_call, "cuptiActivityEnableDriverApi");
-  find(attach_nvtx, "InitializeInjectionNvtx2");
-  return find(subscribe, "cuptiSubscribe") && find(unsubscribe, "cuptiUnsubscribe") &&
-         find(enable_callback, "cuptiEnableCallback") && find(callback_name, "cuptiGetCallbackName") &&
-         find(result_string, "cuptiGetResultString") && find(timestamp, "cuptiGetTimestamp") &&
-         find(stream_id, "cuptiGetStreamIdEx") && find(set_thread_id_type, "cuptiSetThreadIdType") &&
-         find(register_buffers, "cuptiActivityRegisterCallbacks") && find(enable, "cuptiActivityEnable") &&
-         find(disable, "cuptiActivityDisable") && find(flush, "cuptiActivityFlushAll") &&
-         find(next_record, "cuptiActivityGetNextRecord") &&
-         find(dropped_records, "cuptiActivityGetNumDroppedRecords") &&
-         find(configure_migrations, "cuptiActivityConfigureUnifiedMemoryCounter");
-}
-
-std::string Cupti::describe(CUptiResult result) const {
-  const char* name = nullptr;
-  result_string(result, &name);
-  return name != nullptr ? name : "CUPTI error " + std::to_string(result);
-}
-
+/// The likeliest to suit this program come first.
 std::vector<std::string> cupti_candidates() {
   if (const char* chosen = std::getenv(cupti_variable)) return {chosen};
   const std::vector<std::string> libraries = loaded_libraries();
@@ -83,6 +57,64 @@ std::vector<std::string> cupti_candidates() {
   }
   add_copies_in("/usr/lib/*-linux-gnu", paths);
   return paths;
+}
+
+}  // namespace
+
+bool Cupti::open(const std::string& path) {
+  library = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) return false;
+  const auto find = [&](auto& function, const char* name) {
+    function = reinterpret_cast<std::remove_reference_t<decltype(function)>>(::dlsym(library, name));
+    return function != nullptr;
+  };
+  find(enable_runtime_call, "cuptiActivityEnableRuntimeApi");
+  find(enable_driver_call, "cuptiActivityEnableDriverApi");
+  find(attach_nvtx, "InitializeInjectionNvtx2");
+  return find(version, "cuptiGetVersion") && find(device_id, "cuptiGetDeviceId") &&
+         find(subscribe, "cuptiSubscribe") && find(unsubscribe, "cuptiUnsubscribe") &&
+         find(enable_callback, "cuptiEnableCallback") && find(callback_name, "cuptiGetCallbackName") &&
+         find(result_string, "cuptiGetResultString") && find(timestamp, "cuptiGetTimestamp") &&
+         find(stream_id, "cuptiGetStreamIdEx") && find(set_thread_id_type, "cuptiSetThreadIdType") &&
+         find(register_buffers, "cuptiActivityRegisterCallbacks") && find(enable, "cuptiActivityEnable") &&
+         find(disable, "cuptiActivityDisable") && find(flush, "cuptiActivityFlushAll") &&
+         find(next_record, "cuptiActivityGetNextRecord") &&
+         find(dropped_records, "cuptiActivityGetNumDroppedRecords") &&
+         find(configure_migrations, "cuptiActivityConfigureUnifiedMemoryCounter");
+}
+
+std::string Cupti::describe(CUptiResult result) const {
+  const char* name = nullptr;
+  result_string(result, &name);
+  return name != nullptr ? name : "CUPTI error " + std::to_string(result);
+}
+
+std::string subscribe_to_cupti(Cupti& cupti, CUpti_SubscriberHandle& subscriber, CUpti_CallbackFunc callback,
+                               void* data) {
+  std::string reason =
+      "no CUPTI library was found: install the CUDA toolkit's or pip's (nvidia-cuda-cupti), or name one in "
+      "HEADROOM_CUPTI";
+  for (const std::string& path : cupti_candidates()) {
+    if (!cupti.open(path)) continue;
+    std::uint32_t version = 0;
+    cupti.version(&version);
+    if (const char* lack = jetson_lacks_rights("", version, ::geteuid() == 0)) return lack;
+    CUptiResult result = cupti.subscribe(&subscriber, callback, data);
+    if (result == CUPTI_SUCCESS) {
+      cupti.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+      result = cupti.enable(CUPTI_ACTIVITY_KIND_DEVICE);
+      if (result == CUPTI_SUCCESS) return "";
+      cupti.unsubscribe(subscriber);
+    }
+    constexpr int multiple_subscribers = 39;
+    if (result == multiple_subscribers || result == CUPTI_ERROR_MAX_LIMIT_REACHED) {
+      return "another profiler or debugger is attached to the program, and CUDA allows only one";
+    }
+    if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES) return "this driver allows only root to trace";
+    reason = path + " does not work with this driver (" + cupti.describe(result) +
+             "); name another in HEADROOM_CUPTI";
+  }
+  return reason;
 }
 
 }  // namespace headroom::spool

@@ -9,6 +9,9 @@ namespace headroom::spool {
 
 /// CUPTI's functions, from whichever copy of it was found at run time.
 struct Cupti {
+  void* library = nullptr;
+  decltype(&cuptiGetVersion) version = nullptr;
+  decltype(&cuptiGetDeviceId) device_id = nullptr;
   decltype(&cuptiSubscribe) subscribe = nullptr;
   decltype(&cuptiUnsubscribe) unsubscribe = nullptr;
   decltype(&cuptiEnableCallback) enable_callback = nullptr;
@@ -34,7 +37,8 @@ struct Cupti {
   std::string describe(CUptiResult result) const;
 };
 
-/// Where CUPTI may be, the likeliest to suit this program first.
-std::vector<std::string> cupti_candidates();
+/// Opens the copy that is likeliest to suit this program and works. Gives the reason if there is none.
+std::string subscribe_to_cupti(Cupti& cupti, CUpti_SubscriberHandle& subscriber, CUpti_CallbackFunc callback,
+                               void* data);
 
 }  // namespace headroom::spool

@@ -57,10 +57,18 @@ struct Inherited {
     const auto add = [this](const std::string& name, const char* value, bool is_list) {
       if (value != nullptr) variables.push_back({name + "=", name + "=" + value, is_list});
     };
-    for (const char* name : {spool::folder_variable, spool::from_variable, spool::until_variable,
-                             spool::cuda_variable, spool::nvtx_variable, spool::cupti_variable})
+    for (const char* name :
+         {spool::folder_variable, spool::from_variable, spool::until_variable, spool::cuda_variable,
+          spool::nvtx_variable, spool::cupti_variable, spool::counters_variable})
       add(name, std::getenv(name), false);
-    for (const char* name : spool::opencl_variables) add(name, library.c_str(), true);
+    add(spool::layers_variable, library.c_str(), true);
+    // The CUDA collector is preloaded too, after this one, unless another tool has its place.
+    const char* cuda = std::getenv(spool::cuda_variable);
+    const std::string both = library + ":" + (cuda == nullptr ? "" : cuda);
+    const char* preloaded = std::getenv(spool::preload_variable);
+    const bool has_both =
+        cuda != nullptr && preloaded != nullptr && std::strstr(preloaded, both.c_str()) != nullptr;
+    add(spool::preload_variable, (has_both ? both : library).c_str(), true);
     add(spool::sanitizer_variable, spool::sanitizer_option, true);
   }
 
