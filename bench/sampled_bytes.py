@@ -28,10 +28,16 @@ def main() -> None:
             if event.get("cat") == "device" and "blocks" in event["args"]:
                 name = header["work_types"][event["args"]["type"]].get("name", "")
                 times.setdefault((name, event["args"]["blocks"]), []).append(event["dur"])
-        sampled = {(one["name"], one["blocks"]): one["bytes"] for one in header["kernel_traffic"] if "sampled" in one}
+        sampled = {
+            (one["name"], one["blocks"]): one["bytes"] for one in header["kernel_traffic"] if "sampled" in one
+        }
         for one in header["kernel_traffic"]:
             key = one["name"], one["blocks"]
-            if not one["counted"] or key not in sampled or statistics.median(times[key]) < SHORTEST_MICROSECONDS:
+            if (
+                not one["counted"]
+                or key not in sampled
+                or statistics.median(times[key]) < SHORTEST_MICROSECONDS
+            ):
                 continue
             errors.append(abs(sampled[key] / one["bytes"] - 1))
             sizes = f"{one['bytes'] / 1e6:9.1f} MB counted {sampled[key] / 1e6:9.1f} sampled"

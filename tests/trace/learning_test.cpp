@@ -95,7 +95,7 @@ struct LearnedRun {
     device.spec.compute_peaks[{DataType::tf32, true}] = {FlopRate(400e12), "test"};
     device.spec.compute_peaks[{DataType::fp16, true}] = {FlopRate(800e12), "test"};
     device.spec.compute_capability = "8.0";
-    for (int weight = 0; weight < 30; ++weight) launch(2, millisecond, no_index);
+    for (int weight = 0; weight < 30; ++weight) launch(2, millisecond / 10, no_index);
     for (int step = 0; step < steps; ++step) {
       const bool learned = step >= 1 && step < 4;
       if (step == 1) trace.spans.push_back({now, now, 0, SpanKind::learning});

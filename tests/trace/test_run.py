@@ -65,13 +65,12 @@ class RunTest(CommandTest):
 class Steps(RunTest):
     def test_the_report_comes_after_that_many_steps_and_the_program_runs_on(self):
         child = self.start("loop_until_told", "--steps", "20")
-        while not (line := child.stderr.readline()).strip():
-            self.assertTrue(line)
-        self.assertRegex(line, "^A step takes")
+        self.assertEqual(child.stderr.readline(), "\n")
         self.assertIsNone(child.poll())
         child.communicate("")
         self.assertEqual(child.returncode, 3)
         answer = self.answer()
+        self.assertIn("A step takes", answer["summary"])
         self.assertIn(answer["run"]["steps"], range(20, 26))
         self.assertGreater(answer["run"]["step_seconds"], 0.001)
         self.assertGreater(answer["run"]["before_steps_seconds"], 0)

@@ -318,12 +318,17 @@ void find_steady_parts(const Timeline& trace, Steps& steps) {
 Steps find_loop(const Timeline& trace, bool with_operators) {
   Steps steps;
   const Launches all = launches_of(trace);
+  Nanos most_working = 0;
   for (const std::size_t eighths : {4, 7}) {
-    if (steps.all.size() > fewest_repeats || all.keys.empty()) break;
     const Launches launches = without_set_up(all, all.keys.size() * eighths / 8);
-    steps.all = repeated_steps(trace, launches, longest_step(trace, launches));
+    StepList found = repeated_steps(trace, launches, longest_step(trace, launches));
+    Nanos working = 0;
+    for (const TracedStep& step : found) working += step.working;
+    if (working <= most_working || found.size() <= (trace.operators.empty() ? fewest_repeats : 1)) continue;
+    most_working = working;
+    steps.all = std::move(found);
   }
-  if (steps.all.size() <= (trace.operators.empty() ? fewest_repeats : 1)) return {};
+  if (steps.all.empty()) return steps;
   steps.grounds = StepGrounds::repetition;
   for (const TracedSpan& span : trace.spans) {
     if (span.kind != SpanKind::learning) continue;

@@ -151,7 +151,9 @@ std::string program_summary(const ProgramJudgement& judged, const Answer& answer
   const std::string unjudged = unjudged_text(judged);
   if (judged.steps.found()) return step_summary(judged, answer, unjudged);
   const std::string of_run = whole_run_summary(judged, answer, unjudged);
-  return judged.run.step ? step_times_text(judged.run) + " " + of_run : of_run;
+  if (!judged.run.step) return of_run;
+  const std::string of_step = step_times_text(judged.run);
+  return judged.run.step_after < judged.run.step ? of_step + " " + of_run : of_run + " " + of_step;
 }
 
 std::string group_label(const program::Group& group, const WorkType& type) {
