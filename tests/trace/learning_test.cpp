@@ -81,7 +81,7 @@ struct LearnedRun {
   explicit LearnedRun(int steps, bool shapes_vary = false) {
     trace.facts.devices.push_back({Api::cuda, "Test GPU", "", 1, 100});
     trace.facts.framework = Framework::pytorch;
-    trace.facts.recording.shapes = true;
+    trace.facts.recording.shapes = trace.facts.recording.stacks = true;
     trace.threads = {{1, 1}};
     trace.call_types = {{CallKind::launch, "cudaLaunchKernel"}, {CallKind::wait, "cudaStreamSynchronize"}};
     trace.work_types = {kernel("sgemm_128"), kernel("at::native::loss"), kernel("at::native::normal")};

@@ -13,7 +13,7 @@ namespace headroom {
 namespace sampling_test {
 namespace {
 
-constexpr Nanos interval = 20'000;
+constexpr Nanos interval = 40'000;
 constexpr auto dram_read = static_cast<std::size_t>(Sampled::dram_read);
 constexpr auto fma = static_cast<std::size_t>(Sampled::fma);
 
@@ -58,7 +58,7 @@ TEST(Samples, KernelsShorterThanASampleAreToldApartOverTheirRepeats) {
   SampledRun run;
   const std::uint32_t reads = run.kernel("reads", 2000, 2);
   const std::uint32_t computes = run.kernel("computes", 100, 90);
-  for (Nanos now = 0; now < 10'000'000; now += 29'000 + static_cast<Nanos>(random() % 3000)) {
+  for (Nanos now = 0; now < 30'000'000; now += 29'000 + static_cast<Nanos>(random() % 3000)) {
     run.run(reads, now, 12'000);
     run.run(computes, now + 13'000, 15'000);
   }
@@ -170,7 +170,7 @@ TEST(SampledKernels, OneThatIsFarFromEveryLimitCountsInTheFirstLine) {
   KernelTraffic& traffic = program.trace.facts.traffic.emplace_back();
   traffic = {"step(float*)", Bytes(80e6), Op::kernel, false, 1000, 256};
   traffic.sampled = {Bytes(40e6), Bytes(40e6), Bytes(900e6), 0.02, 0.0, 0.9, 0.0, 16.0, 0.9};
-  program.trace.sources = {{"/src/a step.cu", 12, "main"}};
+  program.trace.sources = {{"/src/a step.cu", 12, "main", "", true, false, "/src/a step.cu"}};
   for (Call& call : program.trace.calls) call.source = 0;
   const Answer answer = program.judged();
   ASSERT_FALSE(answer.findings.empty());

@@ -43,6 +43,7 @@ void map_fields(Fields& field, TracedSource& source) {
   field("file", source.file);
   field("line", source.line);
   field("function", source.function);
+  field.when_set("kernel_file", source.kernel_file);
 }
 
 void map_fields(Fields& field, SampledUse& use) {

@@ -75,6 +75,7 @@ void map_fields(Fields& field, SavedTrace& saved) {
   field("kernel_traffic", facts.traffic);
   field.required("work_types", saved.trace.work_types);
   field.required("call_types", saved.trace.call_types);
+  field.when_set("learned", facts.recording.stacks);
   field.when_set("no_counters", facts.no_counters);
   field.when_set("replacements", facts.replacements);
   field.when_set("operator_types", saved.trace.operator_types);

@@ -7,12 +7,15 @@
 namespace headroom {
 namespace {
 
-constexpr Nanos least_sampled = 60'000;
+constexpr Nanos least_sampled = 100'000;
 /// A long kernel may have phases, so its first moments do not stand for it.
 constexpr Nanos enough_of_a_long_kernel = 2'000'000;
 /// The two clocks differ by microseconds, and the cache writes back for a while after a kernel.
 constexpr Nanos nearby = 100'000;
-constexpr int rounds = 40;
+/// Kernels that always share their samples need many rounds, and a long run has time for few.
+constexpr std::size_t fewest_rounds = 40;
+constexpr std::size_t most_rounds = 1000;
+constexpr std::size_t overlaps_in_all_rounds = 3'000'000;
 
 using Rates = std::array<double, sampled_counters>;
 
@@ -56,7 +59,9 @@ class SampledDevice {
     std::vector<Coverage*> owners;
     for (const Overlap& overlap : overlaps_) owners.push_back(&by_type_[overlap.type]);
     std::vector<Rates> credited(trace_.work_types.size());
-    for (int round = 0; round < rounds; ++round) {
+    const std::size_t rounds =
+        std::clamp(overlaps_in_all_rounds / (overlaps_.size() + 1), fewest_rounds, most_rounds);
+    for (std::size_t round = 0; round < rounds; ++round) {
       for (std::size_t first = 0, end = 0; first < overlaps_.size(); first = end) {
         while (end < overlaps_.size() && overlaps_[end].sample == overlaps_[first].sample) ++end;
         const CounterSample& sample = samples_[overlaps_[first].sample];

@@ -243,7 +243,7 @@ enum class Sign { none, scattered, conflicts, rereads, shared_rereads, narrow, f
 struct FarFromLimits {
   Sign sign; Seconds time; double of_memory; double of_arithmetic; std::size_t others = 0;
   double figure = 0;  ///< The passes of an access, the load unit's share, or the warps' share.
-  std::optional<Occupancy> held = {}; std::string file = {};
+  std::optional<Occupancy> held = {}; std::string file = {}; bool promised = false;
 };
 
 using OfTimeline = std::variant<FarFromLimits, Reallocations, CompilingPtx, RepeatedStarts, LongStart, HostPauses, ShortLaunches,

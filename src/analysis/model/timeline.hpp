@@ -285,8 +285,10 @@ struct Timeline {
   }
   /// Headroom's own collectors recorded it, so it covers a whole process.
   bool is_own() const { return facts.recording.profiler == Profiler::none; }
+  /// It is of a Python program on CUDA, of which a few steps were learned.
+  bool was_learned() const { return is_own() && facts.recording.stacks; }
   /// Its work is judged operator by operator.
-  bool by_operators() const { return !is_own() || !operators.empty(); }
+  bool by_operators() const { return !is_own() || was_learned() || !operators.empty(); }
 
   /// Gives its index.
   std::uint16_t add_queue(const TracedQueue& queue);

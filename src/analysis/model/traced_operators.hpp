@@ -84,9 +84,10 @@ struct TracedSource {
   std::string file;
   int line = 0;  ///< 0 where only the function is known. `file` is then the program or library.
   std::string function;
-  std::string module;           ///< The innermost `nn.Module`, such as "Linear_3". May be empty.
-  bool own = true;              ///< In the user's own code.
-  bool function_start = false;  ///< The line is the function's `def`: newer profilers record no other.
+  std::string module;            ///< The innermost `nn.Module`, such as "Linear_3". May be empty.
+  bool own = true;               ///< In the user's own code.
+  bool function_start = false;   ///< The line is the function's `def`: newer profilers record no other.
+  std::string kernel_file = {};  ///< For a native launch: the file that its kernel was compiled in.
 };
 
 /// `none` is Headroom's own collectors.

@@ -54,6 +54,16 @@ bool is_plumbing(const TracedSource& frame, const std::string& kernel) {
                      [&](const char* folder) { return contains(frame.file, folder); });
 }
 
+/// nvcc names the file of a kernel's stub after the one that it compiles:
+/// "tmpxft_00002f03_00000000-6_runner.cudafe1.stub.c".
+std::string compiled_file(const std::string& stub, const std::string& callers_file) {
+  const std::size_t end = stub.rfind(".cudafe1");
+  const std::size_t start = stub.find('_', stub.find('-', stub.rfind("tmpxft_")));
+  if (end == std::string::npos || start >= end) return "";
+  const std::string name = stub.substr(start + 1, end - start - 1) + ".cu";
+  return ends_with(callers_file, "/" + name) ? callers_file : name;
+}
+
 }  // namespace
 
 void place_native_calls(Timeline& trace, const Callers& callers) {
@@ -72,11 +82,15 @@ void place_native_calls(Timeline& trace, const Callers& callers) {
 
   std::map<std::tuple<std::string, int, std::string>, std::uint32_t> known;
   const auto source_of = [&](std::uint32_t id, const std::vector<CallerFrame>& frames) {
+    std::string stub;
     for (const CallerFrame& frame : frames) {
-      for (const TracedSource& source : symbols[frame.file][frame.address]) {
+      for (TracedSource source : symbols[frame.file][frame.address]) {
+        if (contains(source.file, ".cudafe1")) stub = source.file;
         if (is_plumbing(source, kernels[id])) continue;
-        const auto [entry, added] = known.try_emplace({source.file, source.line, source.function},
-                                                      static_cast<std::uint32_t>(trace.sources.size()));
+        source.kernel_file = compiled_file(stub, source.file);
+        const auto [entry, added] =
+            known.try_emplace({source.file, source.line, source.function + source.kernel_file},
+                              static_cast<std::uint32_t>(trace.sources.size()));
         if (added) trace.sources.push_back(source);
         return entry->second;
       }

@@ -16,6 +16,7 @@ namespace headroom {
 namespace {
 
 void add_learned_files(const LearnedFiles& files, TraceBuilder& builder) {
+  builder.facts().recording.stacks = true;
   for (const char* end : spool::learned_files) {
     const std::string path = files.start_of_names + end;
     std::error_code missing;
@@ -51,7 +52,7 @@ Timeline complete_trace(Spooled spooled) {
   link_timeline(spooled.trace);
   Timeline trace = with_operators(spooled);
   if (trace.work.empty()) return trace;
-  if (!spooled.learned.empty() && !trace.operators.empty()) {
+  if (trace.was_learned()) {
     if (const program::Steps loop = program::find_loop(trace, false); loop.found())
       spread_operators(trace, loop.first_call, loop.end_call);
   }

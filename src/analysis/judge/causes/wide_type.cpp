@@ -45,6 +45,9 @@ std::optional<Proposal> from_timeline(const Program& program) {
   }
   // Under autocast the products are narrow already, and what is left in fp32 is left on purpose.
   const bool from_doubles = doubles * 4 > all;
+  // Only a framework can narrow a whole model with one line.
+  if (!from_doubles && program.trace.is_own() && program.trace.facts.framework != Framework::pytorch)
+    return {};
   const DeviceSpec& spec = program.machine.devices.front().spec;
   const DataType to = from_doubles ? DataType::fp32 : half_type(spec);
   if (!from_doubles &&

@@ -21,9 +21,7 @@ namespace headroom::program {
 namespace {
 
 /// A model's step has hundreds of operators and shapes, and each deserves a verdict.
-std::size_t most_groups(const Timeline& trace) {
-  return trace.is_own() && trace.facts.framework != Framework::pytorch ? 100 : 2000;
-}
+std::size_t most_groups(const Timeline& trace) { return trace.is_own() && !trace.was_learned() ? 100 : 2000; }
 
 /// A type with more sizes than this is grouped by powers of two.
 constexpr std::size_t most_exact_sizes = 16;
@@ -158,8 +156,7 @@ Group judged_group(const Tally& tally, const Timeline& trace, const DeviceProfil
   // What is missing is for `run` to supply, not for the user to type.
   if (traffic == nullptr && type.kind == WorkKind::kernel && group.judged.is(Outcome::unknown))
     group.judged.findings.clear();
-  if ((trace.is_own() && trace.facts.framework != Framework::pytorch) || !group.judged.is(Outcome::unknown))
-    return group;
+  if ((trace.is_own() && !trace.was_learned()) || !group.judged.is(Outcome::unknown)) return group;
   if (type.communicates) {
     group.unjudged = Unjudged::communication;
   } else if (type.kind == WorkKind::kernel && traffic == nullptr) {

@@ -18,7 +18,7 @@ double steady_count(const Program& program) {
 /// Autocast leaves these in fp32, for their range.
 bool stays_wide(const Program& program, const OperatorKind& kind) {
   return kind.family == Family::softmax || kind.family == Family::optimiser ||
-         kind.family == Family::indexing ||
+         kind.family == Family::indexing || kind.family == Family::transform ||
          (kind.family == Family::normalisation && !contains(operator_name(program, kind), "batch_norm"));
 }
 

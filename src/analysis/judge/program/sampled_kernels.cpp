@@ -14,8 +14,8 @@ using evidence::Sign;
 constexpr double most_orderly_passes = 5;
 /// From this share of its peak, a unit is a part of what the kernel does.
 constexpr double in_use = 0.1;
-/// A saving is promised only of a kernel that is under half of what tuned code attains.
-constexpr double far_share = attainable_utilisation / 2;
+/// A saving is promised only of a kernel that is under this share of every peak.
+constexpr double far_share = 0.5;
 constexpr Nanos shortest_kernel = 3000;
 
 /// Hopper's tensor instructions read shared memory without any access.
@@ -54,9 +54,9 @@ std::pair<Cause, Fix> cause_of(Sign sign) {
 }
 
 bool is_a_librarys(const std::string& kernel) {
-  const auto marks = {"at::",   "at_cuda_detail",  "cub::",    "thrust::", "cudnn",
-                      "cublas", "cusparse",        "cusolver", "curand",   "nvjet",
-                      "xmma",   "cutlass::Kernel", "flash::",  "triton_"};
+  const auto marks = {"at::",     "at_cuda_detail", "cub::",  "thrust::", "cudnn",   "cublas",
+                      "cusparse", "cusolver",       "curand", "nvjet",    "xmma",    "cutlass::Kernel",
+                      "flash::",  "triton_",        "cupy_",  "_fusion",  "fusion_", "wrapped_"};
   const std::string name = short_name(kernel);
   return std::any_of(marks.begin(), marks.end(), [&](const char* mark) { return contains(name, mark); });
 }
@@ -73,8 +73,7 @@ model::Finding suspect(const Judgement& c, const WorkType& type, const SampledUs
         {static_cast<int>(type.block), static_cast<int>(type.registers), Bytes(type.shared_bytes)}, c.spec());
     if (seen.held && seen.held->share() > 2 * *use.warps) seen.held.reset();
   }
-  if (source != nullptr && (ends_with(source->file, ".cu") || ends_with(source->file, ".cuh")))
-    seen.file = source->file;
+  if (source != nullptr) seen.file = source->kernel_file;
   const bool telling = seen.figure > 0 && (seen.sign != Sign::few_warps || seen.held);
   const auto [cause, fix] = cause_of(seen.sign);
   model::Finding found = {telling ? Odds::likely : Odds::plausible, seen, fix, {}, {short_name(type.name)}};
@@ -82,10 +81,17 @@ model::Finding suspect(const Judgement& c, const WorkType& type, const SampledUs
   return found;
 }
 
-const evidence::FarFromLimits* far_in(const Group& group) {
-  if (group.judged.findings.empty()) return nullptr;
-  return std::get_if<evidence::FarFromLimits>(
-      std::get_if<evidence::OfTimeline>(&group.judged.findings.front().evidence));
+evidence::FarFromLimits* far_in(model::Finding& found) {
+  return std::get_if<evidence::FarFromLimits>(std::get_if<evidence::OfTimeline>(&found.evidence));
+}
+
+/// The share of its time that a kernel keeps with the fix of its top finding; 1 if none is promised.
+double share_left(const Judgement& c, model::Finding& found) {
+  if (c.seen.counts) return 1 - found.saving.value_or(Seconds(0)) / *c.seen.time;
+  evidence::FarFromLimits* seen = far_in(found);
+  if (seen == nullptr || std::max(seen->of_memory, seen->of_arithmetic) > far_share) return 1;
+  seen->promised = true;
+  return std::max(seen->of_memory, seen->of_arithmetic) / attainable_utilisation;
 }
 
 }  // namespace
@@ -132,17 +138,18 @@ Judgement judge_by_samples(Observation seen, const WorkType& type, const Sampled
 std::vector<causes::Proposal> far_from_limits(const Program& program) {
   std::map<Cause, std::pair<model::Finding, std::vector<double>>> by_cause;
   for (const Group& group : program.groups) {
-    const evidence::FarFromLimits* seen = far_in(group);
-    if (seen == nullptr || group.weight == 0 || std::max(seen->of_memory, seen->of_arithmetic) > far_share)
-      continue;
-    const model::Finding& found = group.judged.findings.front();
-    const auto [entry, first] =
-        by_cause.try_emplace(found.cause, found, std::vector<double>(program.trace.work_types.size(), 1));
-    auto& [finding, shares] = entry->second;
-    if (program.trace.source_of_call(group.call) != nullptr && first) finding.place.call = group.call;
-    if (found.place.name != finding.place.name)
-      ++std::get<evidence::FarFromLimits>(std::get<evidence::OfTimeline>(finding.evidence)).others;
-    shares[group.type] = std::max(seen->of_memory, seen->of_arithmetic) / attainable_utilisation;
+    if (group.weight == 0 || !group.judged.is(Outcome::headroom) || group.judged.findings.empty()) continue;
+    model::Finding found = group.judged.findings.front();
+    const double share = share_left(group.judged, found);
+    if (share >= 1) continue;
+    if (program.trace.source_of_call(group.call) != nullptr) found.place.call = group.call;
+    auto& [finding, shares] =
+        by_cause.try_emplace(found.cause, found, std::vector<double>(program.trace.work_types.size(), 1))
+            .first->second;
+    if (evidence::FarFromLimits* seen = far_in(finding);
+        seen != nullptr && found.place.name != finding.place.name)
+      ++seen->others;
+    shares[group.type] = share;
   }
   std::vector<causes::Proposal> proposals;
   for (auto& [cause, entry] : by_cause) {

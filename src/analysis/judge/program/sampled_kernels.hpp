@@ -11,7 +11,8 @@ namespace headroom::program {
 Judgement judge_by_samples(Observation seen, const WorkType& type, const SampledUse& use,
                            const TracedSource* source, const DeviceProfile& device);
 
-/// One for each cause, of the user's own kernels that are far from every limit.
+/// One for each cause, of the user's own kernels that are far from every limit, by their samples or their
+/// counts.
 std::vector<causes::Proposal> far_from_limits(const Program& program);
 
 }  // namespace headroom::program

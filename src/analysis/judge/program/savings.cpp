@@ -1,6 +1,7 @@
 #include "analysis/judge/program/savings.hpp"
 #include "analysis/judge/program/profiler_cost.hpp"
 #include "analysis/judge/program/sampled_kernels.hpp"
+#include "analysis/judge/program/whole_run.hpp"
 #include "analysis/judge/rules.hpp"
 
 #include <future>
@@ -85,63 +86,26 @@ std::vector<Candidate*> in_order(const Program& program, std::vector<Candidate>&
   return order;
 }
 
-/// The call whose line gains most from the fix, for a rule that names none.
-std::optional<std::uint32_t> call_that_gains_most(const Program& program, Edit edit) {
-  const Timeline& trace = program.trace;
-  std::vector<std::pair<Nanos, std::uint32_t>> by_source(trace.sources.size());
-  const auto add = [&](std::uint32_t call, Nanos gain) {
-    if (gain <= 0 || trace.source_of_call(call) == nullptr) return;
-    auto& entry = by_source[trace.calls[call].source];
-    entry = {entry.first + gain, call};
-  };
-  for (std::uint32_t index = 0; edit.call && index < trace.calls.size(); ++index) {
-    const Nanos gap = program.gap_before(index);
-    const Nanos own = trace.calls[index].duration();
-    CallChange change{gap};
-    edit.call(index, change);
-    add(index, gap - change.gap + own - (change.waits ? std::min(own - change.cut, change.most_own) : 0));
-  }
-  for (std::uint32_t index = 0; edit.work && index < trace.work.size(); ++index) {
-    WorkChange change{trace.work[index].duration()};
-    edit.work(index, change);
-    add(trace.work[index].call, trace.work[index].duration() - change.duration);
-  }
-  const auto most = std::max_element(by_source.begin(), by_source.end());
-  return most != by_source.end() && most->first > 0 ? std::optional(most->second) : std::nullopt;
+/// Whether a fix that is small beside the whole process still matters to its loop.
+bool matters_in_loop(const Program& program, const Edit& untraced, const Candidate& candidate, Nanos added,
+                     const Savings& savings) {
+  if (!savings.loop.found()) return false;
+  const Nanos least = savings.step.step / active_time_per_saving;
+  return added >= std::max(least * static_cast<Nanos>(savings.loop.all.size()), to_nanos(least_saving)) &&
+         savings.step.step - mean_step(program, savings.loop, {untraced, candidate.proposal.edit}).step >=
+             least;
 }
 
-/// The mean of a loop's steps after the first, in a replay of the whole run.
-StepTimes mean_step(const Program& program, const Steps& loop, std::vector<Edit> edits) {
-  const std::vector<ReplayedWork> times = replayed_work(program, std::move(edits));
-  Nanos start = 0;
-  Nanos reach = 0;
-  Nanos busy = 0;
-  for (std::uint32_t index = 0; index <= loop.all.back().last_work; ++index) {
-    busy += std::max<Nanos>(0, times[index].end - std::max(times[index].start, reach));
-    reach = std::max(reach, times[index].end);
-    if (index == loop.all.front().last_work) std::tie(start, busy) = std::pair(reach, 0);
-  }
-  const auto count = static_cast<Nanos>(loop.all.size() - 1);
-  return {std::max<Nanos>(1, (reach - start) / count), busy / count};
-}
-
-/// What the fixes of a whole run do to one step of its loop, if it has one.
+/// What the fixes of a whole run do to one step of its loop.
 void add_loop_steps(const Program& program, const Edit& untraced, const std::vector<Candidate>& candidates,
                     Savings& savings) {
-  // Each replay here holds the times of all the work.
-  constexpr std::size_t most_work = 2'000'000;
-  if (!program.trace.is_own() || program.trace.work.size() > most_work) return;
-  savings.loop = find_loop(program.trace, false);
-  if (!savings.loop.found()) return;
-  savings.fixed = savings.step = mean_step(program, savings.loop, {untraced});
-  const Nanos step = savings.step.step;
   const StepTimes fixed = mean_step(program, savings.loop, edits_with(untraced, candidates, nullptr));
-  if ((step - fixed.step) * run_time_per_saving < step) return;
+  if ((savings.step.step - fixed.step) * run_time_per_saving < savings.step.step) return;
   savings.fixed = fixed;
   for (const Candidate& candidate : candidates) {
-    if (candidate.taken)
-      savings.findings[candidate.finding].step_after =
-          to_seconds(mean_step(program, savings.loop, {untraced, candidate.proposal.edit}).step);
+    if (!candidate.taken) continue;
+    savings.findings[candidate.finding].step_after =
+        to_seconds(mean_step(program, savings.loop, {untraced, candidate.proposal.edit}).step);
   }
 }
 
@@ -190,6 +154,8 @@ Savings find_savings(const Program& program) {
         to_nanos(to_seconds(savings.traced.step - savings.step.step) * steps_worth(program, savings));
   } else {
     savings.tracing = time_saved(program, {untraced});
+    savings.loop = loop_of_whole_run(program);
+    if (savings.loop.found()) savings.fixed = savings.step = mean_step(program, savings.loop, {untraced});
   }
   std::vector<Candidate> candidates;
   for (causes::Proposal& proposal : causes::apply<causes::TimelineRule>(program))
@@ -211,14 +177,17 @@ Savings find_savings(const Program& program) {
       const Nanos added = savings.findings.empty()
                               ? candidate->alone
                               : saved_with(program, untraced, candidates, *candidate, savings) - so_far;
-      if (added < smallest(so_far)) continue;
+      if (added < smallest(so_far) && !matters_in_loop(program, untraced, *candidate, added, savings))
+        continue;
       candidate->taken = true;
       candidate->finding = savings.findings.size();
       so_far += added;
-      savings.findings.push_back(credited(program, *candidate, added, smallest(0), savings));
+      savings.findings.push_back(credited(program, *candidate, added,
+                                          std::min(smallest(0), savings.loop.found() ? added : unlimited),
+                                          savings));
     }
   }
-  if (!stepped) add_loop_steps(program, untraced, candidates, savings);
+  if (savings.loop.found()) add_loop_steps(program, untraced, candidates, savings);
   std::stable_sort(savings.findings.begin(), savings.findings.end(),
                    [](const model::Finding& a, const model::Finding& b) { return *a.saving > *b.saving; });
   if (!stepped) {

@@ -12,7 +12,8 @@ namespace headroom::program {
 namespace {
 
 Activity activity_of(std::optional<Family> family) {
-  if (!family || family == Family::indexing || family == Family::optimiser) return Activity::other_kernels;
+  if (!family || family == Family::indexing || family == Family::optimiser || family == Family::transform)
+    return Activity::other_kernels;
   if (family == Family::product || family == Family::convolution) return Activity::products;
   if (family == Family::attention) return Activity::attention;
   const bool pointwise = family == Family::elementwise || family == Family::copy || family == Family::fused;

@@ -202,14 +202,38 @@ StepList repeated_steps(const Timeline& trace, const Launches& launches,
   return {};
 }
 
-/// Set-up ends with the last launch before `border` that never comes after it.
-Launches without_set_up(Launches launches, std::size_t border) {
-  std::vector<bool> recurs(launches.kinds);
-  for (std::size_t at = border; at < launches.keys.size(); ++at) recurs[launches.keys[at]] = true;
-  while (border > 0 && recurs[launches.keys[border - 1]]) --border;
-  launches.keys.erase(launches.keys.begin(), launches.keys.begin() + static_cast<std::ptrdiff_t>(border));
-  launches.calls.erase(launches.calls.begin(), launches.calls.begin() + static_cast<std::ptrdiff_t>(border));
-  return launches;
+Launches part_of(const Launches& all, std::size_t first, std::size_t end) {
+  const auto part = [&](const std::vector<std::uint32_t>& list) {
+    return std::vector(list.begin() + static_cast<std::ptrdiff_t>(first),
+                       list.begin() + static_cast<std::ptrdiff_t>(end));
+  };
+  return {part(all.calls), part(all.keys), all.kinds};
+}
+
+/// Set-up ends with the last launch of the first half that never comes in the second.
+Launches after_set_up(const Timeline& /*trace*/, const Launches& all) {
+  std::size_t first = all.keys.size() / 2;
+  std::vector<bool> recurs(all.kinds);
+  for (std::size_t at = first; at < all.keys.size(); ++at) recurs[all.keys[at]] = true;
+  while (first > 0 && recurs[all.keys[first - 1]]) --first;
+  return part_of(all, first, all.keys.size());
+}
+
+/// Where tuning makes most of the launches, the loop lies between the first and the last of the costliest.
+Launches around_costliest(const Timeline& trace, const Launches& all) {
+  if (all.keys.empty()) return all;
+  std::vector<Nanos> by_call(trace.calls.size());
+  for (const TracedWork& work : trace.work) {
+    if (work.call != no_index) by_call[work.call] += work.duration();
+  }
+  std::vector<Nanos> by_key(all.kinds);
+  for (std::size_t at = 0; at < all.keys.size(); ++at) by_key[all.keys[at]] += by_call[all.calls[at]];
+  const auto costliest =
+      static_cast<std::uint32_t>(std::max_element(by_key.begin(), by_key.end()) - by_key.begin());
+  return part_of(
+      all,
+      static_cast<std::size_t>(std::find(all.keys.begin(), all.keys.end(), costliest) - all.keys.begin()),
+      static_cast<std::size_t>(all.keys.rend() - std::find(all.keys.rbegin(), all.keys.rend(), costliest)));
 }
 
 /// Logging or validation every few steps repeats too, but a step has one update of the optimiser.
@@ -232,9 +256,10 @@ std::size_t longest_step(const Timeline& trace, const Launches& launches) {
 /// The longest run of the steps that serve best, from its first to its end.
 std::pair<std::size_t, std::size_t> fittest_run(const StepList& all, bool with_operators) {
   const auto fitness = [&](const TracedStep& step) {
+    if (&step == all.data()) return -1;  // It warms up.
     return (with_operators && step.described * 10 >= step.work * 7 ? 2 : 0) + (step.disturbed ? 0 : 1);
   };
-  std::tuple<int, std::size_t, std::size_t> best = {-1, 0, 0};
+  std::tuple<int, std::size_t, std::size_t> best = {-2, 0, 0};
   for (std::size_t first = 0, end = 0; first < all.size(); first = end) {
     while (end < all.size() && fitness(all[end]) == fitness(all[first])) ++end;
     best = std::max(best, {fitness(all[first]), end - first, first});
@@ -318,13 +343,16 @@ void find_steady_parts(const Timeline& trace, Steps& steps) {
 Steps find_loop(const Timeline& trace, bool with_operators) {
   Steps steps;
   const Launches all = launches_of(trace);
-  Nanos most_working = 0;
-  for (const std::size_t eighths : {4, 7}) {
-    const Launches launches = without_set_up(all, all.keys.size() * eighths / 8);
+  double most_working = 0;
+  for (const auto part : {after_set_up, around_costliest}) {
+    const Launches launches = part(trace, all);
     StepList found = repeated_steps(trace, launches, longest_step(trace, launches));
-    Nanos working = 0;
-    for (const TracedStep& step : found) working += step.working;
-    if (working <= most_working || found.size() <= (trace.operators.empty() ? fewest_repeats : 1)) continue;
+    if (found.size() <= (trace.operators.empty() ? fewest_repeats : 1)) continue;
+    // One odd step may hold the real loop, so it is the typical one that counts.
+    std::vector<double> each;
+    for (const TracedStep& step : found) each.push_back(static_cast<double>(step.working));
+    const double working = median(each) * static_cast<double>(found.size());
+    if (working <= most_working * 1.25) continue;
     most_working = working;
     steps.all = std::move(found);
   }
@@ -343,9 +371,7 @@ Steps find_loop(const Timeline& trace, bool with_operators) {
 
 Steps find_steps(const Timeline& trace) {
   Steps steps;
-  if (trace.is_own())
-    return trace.facts.framework == Framework::pytorch && trace.by_operators() ? find_loop(trace, true)
-                                                                               : steps;
+  if (trace.is_own()) return trace.was_learned() ? find_loop(trace, true) : steps;
   const Profiler profiler = trace.facts.recording.profiler;
   const auto take = [&](StepGrounds grounds, StepList list) {
     if (!list.empty()) steps.grounds = grounds;

@@ -51,7 +51,7 @@ struct Steps {
 };
 
 /// By the profiler's marks, else by annotations that name a step, else by the repetition of the work. One of
-/// Headroom's own traces gets them only if PyTorch's operators were learned, and is otherwise judged as a
+/// Headroom's own traces gets them only if it was learned, and is otherwise judged as a
 /// whole.
 Steps find_steps(const Timeline& trace);
 

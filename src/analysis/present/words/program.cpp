@@ -73,9 +73,7 @@ void add_notes_on_the_run(const TraceFacts& facts, bool has_work, Answer& answer
 }
 
 /// Whether each group that has no verdict says why.
-bool has_reasons(const Timeline& trace) {
-  return !trace.is_own() || (trace.facts.framework == Framework::pytorch && trace.by_operators());
-}
+bool has_reasons(const Timeline& trace) { return !trace.is_own() || trace.was_learned(); }
 
 /// Why `run` knows less of the kernels than it might.
 void add_notes_on_what_is_missing(const ProgramJudgement& judged, Answer& answer) {
@@ -83,7 +81,7 @@ void add_notes_on_what_is_missing(const ProgramJudgement& judged, Answer& answer
   if (!judged.trace.is_own() || judged.unjudged_kernels == Seconds(0)) return;
   if (!facts.no_counters.empty())
     answer.notes.push_back(fmt::format("No counters were sampled: {}.", facts.no_counters));
-  if (facts.framework == Framework::pytorch && !judged.trace.by_operators()) {
+  if (facts.framework == Framework::pytorch && judged.trace.operators.empty()) {
     answer.notes.emplace_back(
         "No operators were learned. That needs a loop in Python's main thread, and a PyTorch with its "
         "profiler. "
@@ -124,11 +122,21 @@ std::string loss_text(const ProgramJudgement& judged, const Answer& answer) {
   return "";
 }
 
+/// A kernel that loses more than all the savings, but for which no fix is known.
+std::string slow_group_text(const ProgramJudgement& judged, const Answer& answer) {
+  if (!judged.slow_group || judged.run.avoidable == Seconds(0)) return "";
+  const program::Group& slow = judged.groups[*judged.slow_group];
+  const Seconds lost = to_seconds(slow.total) * (1 - slow.judged.share_of_ceiling().value_or(1));
+  if (slow.judged.seen.op != Op::kernel || lost < judged.run.avoidable * 2) return "";
+  return fmt::format(" Besides, {} runs under its ceiling and takes {}.",
+                     answer.run->groups[*judged.slow_group].label, to_text(to_seconds(slow.total)));
+}
+
 std::string whole_run_summary(const ProgramJudgement& judged, const Answer& answer,
                               const std::string& unjudged) {
   const RunSummary& run = judged.run;
   if (const std::string loss = loss_text(judged, answer); !loss.empty())
-    return unjudged.empty() ? loss : loss + " More may be: " + unjudged;
+    return loss + slow_group_text(judged, answer) + (unjudged.empty() ? "" : " More may be: " + unjudged);
   const bool whole = !judged.partial && judged.trace.facts.problems.empty();
   if (!unjudged.empty())
     return fmt::format("Not judged: {} No time is lost between the operations{}.", unjudged,

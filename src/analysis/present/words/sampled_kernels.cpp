@@ -61,13 +61,12 @@ Words sign_words(const evidence::FarFromLimits& seen) {
 Words words_for(const evidence::FarFromLimits& seen, const Reader& reader, const Place& place) {
   Words words = sign_words(seen);
   words.message = fmt::format(
-      "{} takes {}, and uses {} of the memory's peak and {} of its busiest arithmetic unit's. {}{} The "
-      "saving is "
-      "what reaching the nearer of those limits would give.",
-      place.name, to_text(seen.time), percent(seen.of_memory), percent(seen.of_arithmetic), words.message,
-      seen.others > 0
-          ? fmt::format(" The same shows in {}.", count_text(seen.others, "other launch", "other launches"))
-          : "");
+      "{} takes {}, and uses {} of the memory's peak and {} of its busiest arithmetic unit's. {}", place.name,
+      to_text(seen.time), percent(seen.of_memory), percent(seen.of_arithmetic), words.message);
+  if (seen.others > 0)
+    words.message +=
+        fmt::format(" The same shows in {}.", count_text(seen.others, "other launch", "other launches"));
+  if (seen.promised) words.message += " The saving is what reaching the nearer of those limits would give.";
   const bool from_python =
       seen.file.empty() && (reader.toolkit == Toolkit::pytorch || reader.toolkit == Toolkit::cupy);
   words.confirm = fmt::format("{}`headroom kernel {} --name {}` counts what it does, line by line.",

@@ -9,12 +9,12 @@ namespace headroom::spool {
 namespace {
 
 constexpr Nanos millisecond = 1'000'000;
-constexpr Nanos regular_burst = 10 * millisecond;
+constexpr Nanos regular_burst = 20 * millisecond;
 /// New kernels come in crowds, and no burst can start until the last is decoded. So a burst for one goes on
 /// for this long after its launch, and while the device is at work.
-constexpr Nanos novel_burst = 15 * millisecond;
+constexpr Nanos novel_burst = 40 * millisecond;
 constexpr Nanos longest_burst = samples_held * sample_interval - 10 * millisecond;
-constexpr Nanos most_on_novel = 250 * millisecond;
+constexpr Nanos most_on_novel = 600 * millisecond;
 /// An hour then has about 160 bursts.
 constexpr Nanos first_pause = 80 * millisecond;
 constexpr double pause_growth = 1.05;

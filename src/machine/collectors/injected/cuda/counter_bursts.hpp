@@ -1,7 +1,7 @@
 #pragma once
 
-// Decides when hardware counters are sampled. A sample costs six times its own length of a CPU, so they come
-// in bursts: when a new kernel runs, and at ever longer intervals after that.
+// Decides when hardware counters are sampled. A sample costs three times its own length of a CPU, so they
+// come in bursts: when a new kernel runs, and at ever longer intervals after that.
 
 #include <condition_variable>
 #include <mutex>

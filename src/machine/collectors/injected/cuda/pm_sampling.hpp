@@ -16,7 +16,7 @@ struct SamplingError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-constexpr Nanos sample_interval = 20'000;
+constexpr Nanos sample_interval = 40'000;
 /// If more than this many are left undecoded, the buffer may overflow, which ends sampling for good.
 constexpr Nanos samples_held = 4096;
 
