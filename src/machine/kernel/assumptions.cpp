@@ -31,7 +31,7 @@ std::string term_text(const Law::Term& term, const Plan& plan) {
   if (powers[4] > 0) parts.push_back(power_text("items", powers[4]));
   if (term.logarithmic) parts.emplace_back("log2(n)");
   const std::string base = join(parts, "*");
-  if (parts.empty()) return fmt::format("{:.6g}", factor);
+  if (parts.empty()) return fmt::format("{:.0f}", factor);
   if (std::abs(factor - 1) < 0.02) return base;
   return factor > 0.6 ? fmt::format("{}*{}", significant(factor), base)
                       : fmt::format("{}/{:.4g}", base, 1 / factor);
@@ -44,7 +44,8 @@ std::string law_text(const Law& law, const Plan& plan, const Launch* launch) {
     if (law.terms[0].factor == launch->size.elements()) return fmt::format("n^{}", plan.rank);
   }
   const Law::Term& second = law.terms[1];
-  if (!law.exact() || std::abs(second.factor) < 1e-6) return term_text(law.terms[0], plan);
+  if (!law.exact() || std::abs(second.factor) < (second.degree() == 0 ? 0.5 : 1e-6))
+    return term_text(law.terms[0], plan);
   return fmt::format("{}{}{}", term_text(law.terms[0], plan), second.factor < 0 ? "-" : "+",
                      term_text(second, plan));
 }

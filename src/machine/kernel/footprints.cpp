@@ -158,9 +158,11 @@ void settle_constant_size(Plan& plan, const Probe& largest) {
     longest = std::max(longest, slot.reach.at(extents_of(plan, largest.launch)));
     spreads |= slot.reach.degree() > 0;
   }
-  // Work that grows over the same data, as in a sum of a series, is still work.
-  if (plan.counts && plan.takes_size &&
-      plan.counts->instructions_at(extents_of(plan, largest.launch)) > 100 * largest.counts.threads)
+  // Arithmetic that grows and ends in a few results, as in the sum of a series, is work all the same.
+  const auto computes = [](const LineCounts& line) { return !line.flops.empty(); };
+  const std::vector<LineCounts>& lines = largest.counts.lines;
+  if (plan.counts && plan.counts->grows() && longest <= 16 &&
+      std::any_of(lines.begin(), lines.end(), computes))
     return;
   if (spreads || (plan.takes_size && plan.use.block_axes > 0) || plan.fixed_n > longest)
     throw setup::Misfit{setup::Unsuited::ignores_size};

@@ -118,12 +118,20 @@ double elements_of(const Slot& slot, const Plan& plan, const Launch& launch) {
       throw InputError(fmt::format("{} would have {} elements", slot.parameter.name, significant(elements)));
     return elements;
   }
-  const double reach = generously(slot.reach, extents_of(plan, launch));
+  // Random indices can reach further than anything else at small sizes, and hide how fast the rest grows.
+  const Extents extents = extents_of(plan, launch);
+  const double reach =
+      std::max(generously(slot.reach, extents),
+               slot.read.degree() > slot.reach.degree() || slot.written.degree() > slot.reach.degree()
+                   ? 2 * std::max(slot.read.at(extents), slot.written.at(extents))
+                   : 0);
   if (!slot.is_buffer()) return std::max(1.0, for_this_block(plan, launch, reach));
   // Another shape may have a block for each element, and a trial may have missed some reads.
   const double least = slot.per_block == 1 || !plan.counted ? size.elements() : 1;
   // Where the data decide how far it goes, more of them may go a little further.
-  const double spare = slot.reach.exact() ? 0 : 4096;
+  const double spare = !slot.reach.holds()                             ? 3 * reach + size.elements()
+                       : slot.reach.exact() && !rests_on_guesses(plan) ? 0
+                                                                       : 4096;
   return std::ceil(std::max({least, reach + spare, results_of_blocks(plan, slot, launch)}));
 }
 

@@ -14,6 +14,7 @@ class ScaledCounts {
 
   /// Whether the laws held for nearly all the instructions and requests.
   bool holds() const { return holds_; }
+  bool grows() const { return instructions_.degree() > 0; }
   double instructions_at(const Extents& size) const { return instructions_.at(size); }
   const KernelCounts& largest() const { return largest_; }
   KernelCounts at(const Extents& size) const;

@@ -17,6 +17,8 @@ constexpr std::int64_t page_bytes = 4096;
 constexpr std::size_t most_pages = std::size_t{1} << 17U;
 /// Oclgrind takes long over each complaint.
 constexpr int most_complaints = 200;
+/// Surplus work items often return before a barrier, in a launch that is smaller than its group.
+constexpr int most_missed_barriers = 2000;
 
 struct LazyBuffer {
   int argument;
@@ -95,7 +97,8 @@ class Watcher : public oclgrind::Plugin {
     const std::size_t second_line = text.find('\n') + 1;
     if (text.find("FATAL ERROR") < second_line) {
       failure_ = text.substr(second_line, text.find('\n', second_line) - second_line);
-    } else if (++complaints_ > most_complaints) {
+    } else if (++complaints_ >
+               (text.find("barrier") < second_line ? most_missed_barriers : most_complaints)) {
       failure_ = text.substr(0, second_line - 1);
       stop(CountEnd::finished);
     }
