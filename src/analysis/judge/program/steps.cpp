@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <set>
 #include <unordered_map>
 
@@ -120,7 +121,8 @@ Launches launches_of(const Timeline& trace) {
                                  : trace.facts.framework == Framework::pytorch
                                      ? 0
                                      : static_cast<std::uint32_t>(work.amount);
-    const std::uint64_t key = name_of_type[work.type] << 32U | detail;
+    const bool in_graph = trace.is_own() && trace.type_of(trace.calls[work.call]).kind == CallKind::graph;
+    const std::uint64_t key = name_of_type[work.type] << 32U | (in_graph ? no_index : detail);
     found.calls.push_back(work.call);
     found.keys.push_back(keys.try_emplace(key, static_cast<std::uint32_t>(keys.size())).first->second);
   }
@@ -348,11 +350,12 @@ Steps find_loop(const Timeline& trace, bool with_operators) {
     const Launches launches = part(trace, all);
     StepList found = repeated_steps(trace, launches, longest_step(trace, launches));
     if (found.size() <= (trace.operators.empty() ? fewest_repeats : 1)) continue;
-    // One odd step may hold the real loop, so it is the typical one that counts.
+    // Tuning repeats too, and one of its odd steps may hold the real loop. Most of the work must be typical.
     std::vector<double> each;
     for (const TracedStep& step : found) each.push_back(static_cast<double>(step.working));
     const double working = median(each) * static_cast<double>(found.size());
-    if (working <= most_working * 1.25) continue;
+    if (working <= most_working * 1.25 || working * 2 < std::accumulate(each.begin(), each.end(), 0.0))
+      continue;
     most_working = working;
     steps.all = std::move(found);
   }
