@@ -3,8 +3,8 @@
 
 Usage: run_programs.py HEADROOM RUNS [--plain] [--no-counters] NAME...
 
-RUNS gets each one's trace as NAME.json, for score_fixes.py, and its report as NAME.txt. With --plain, each
-also runs without Headroom.
+RUNS gets each one's trace as NAME.json and its own timing of a step as NAME.seconds, for score_fixes.py, and
+its report as NAME.txt. With --plain, each also runs without Headroom.
 """
 
 from __future__ import annotations
@@ -50,6 +50,7 @@ def main() -> None:
         )
         if traced:
             (options.runs / f"{name}.txt").write_text(report)
+            (options.runs / f"{name}.seconds").write_text(step)
 
 
 if __name__ == "__main__":

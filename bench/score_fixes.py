@@ -37,6 +37,8 @@ def row(headroom: str, folder: Path, runs: Path | None, name: str) -> str:
     command = [headroom, "explain", str(trace), "--json"]
     answer = json.loads(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
     before = json.loads((folder / f"{name}-before.json").read_text())
+    if runs:
+        before["seconds"] = float((runs / f"{name}.seconds").read_text())
     step = answer["run"]["step_seconds"]
     cells = [name, f"{step * 1e3:.3g} / {before['seconds'] * 1e3:.3g}"]
     if before["cause"] is None:
