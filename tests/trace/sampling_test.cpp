@@ -94,6 +94,16 @@ TEST(Samples, AnotherProcessIsNoticedBetweenOurKernelsAndWithinThem) {
   }
 }
 
+TEST(Samples, AFewSwitchesInALongRunAreNoOtherProcess) {
+  SampledRun run;
+  run.run(run.kernel("ours", 1000, 0), 0, 400'000'000);
+  std::vector<CounterSample> samples = run.samples();
+  for (std::size_t index = 100; index < samples.size(); index += 500)
+    samples[index].values[static_cast<std::size_t>(Sampled::switching)] = 50;
+  add_sampled_traffic(run.trace, samples);
+  EXPECT_EQ(run.trace.facts.traffic.size(), 1U);
+}
+
 struct Signature {
   const char* kernel;
   double microseconds;

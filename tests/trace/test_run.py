@@ -327,18 +327,18 @@ class Judging(RunTest):
         for finding in "launch-bound", "needless-copy":
             self.assertNotIn(finding, savings(self.trace(EXAMPLE, finding, "cured")))
 
-    def test_a_kernels_bytes_are_unknown_unless_stated(self):
+    def test_a_kernels_bytes_are_counted_unless_stated(self):
         def kernel(answer):
             return next(verdict for verdict in answer["verdicts"] if verdict["label"].startswith("relax"))
 
         example = EXAMPLE, "needless-copy", "cured"
         unstated = self.trace(*example, options=["--counters"])
-        self.assertIsNone(kernel(unstated)["bytes_per_second"])
+        self.assertEqual(kernel(unstated)["bytes"], 2 * 1024 * 4)
         self.assertIn("No hardware counters were read", " ".join(unstated["notes"]))
         stated = self.trace(
-            *example, options=["--kernel-bytes", "relax=2*1024*4", "--kernel-bytes", "typo=1MB"]
+            *example, options=["--kernel-bytes", "relax=3*1024*4", "--kernel-bytes", "typo=1MB"]
         )
-        self.assertEqual(kernel(stated)["bytes"], 8192)
+        self.assertEqual(kernel(stated)["bytes"], 12288)
         self.assertIn("'typo'", " ".join(stated["notes"]))
 
     def test_bad_options_are_refused_before_the_program_starts(self):

@@ -49,7 +49,11 @@ class SampledDevice {
   bool was_shared() const {
     constexpr std::size_t fewest_switches = 3;
     constexpr std::size_t fewest_strangers = 20;
-    return switches_ >= fewest_switches || strangers_ >= fewest_strangers;
+    // A rival takes its turn every few milliseconds. Starting a burst, or a desktop, is far rarer.
+    constexpr std::size_t samples_between_turns = 200;
+    const auto often = [](std::size_t seen, std::size_t of) { return seen * samples_between_turns >= of; };
+    return (switches_ >= fewest_switches && often(switches_, within_kernels_)) ||
+           (strangers_ >= fewest_strangers && often(strangers_, samples_.size()));
   }
 
   /// Each sample is the sum of the rates of the work in it, times their overlaps. Short kernels fall at other
@@ -118,6 +122,7 @@ class SampledDevice {
       if (trace_.type_of(*work).kind != WorkKind::kernel) continue;
       in_kernels += time;
       const bool well_inside = work->start + nearby < sample.start && sample.end + nearby < work->end;
+      if (well_inside) ++within_kernels_;
       if (well_inside && sample.values[at(Sampled::switching)] > 0) ++switches_;
     }
     if (in_kernels * 4 <= (sample.end - sample.start) * 5) return;
@@ -129,6 +134,7 @@ class SampledDevice {
   std::vector<CounterSample> samples_;
   std::vector<Overlap> overlaps_;  ///< In the order of their samples.
   std::map<std::uint32_t, Coverage> by_type_;
+  std::size_t within_kernels_ = 0;
   std::size_t switches_ = 0;
   std::size_t strangers_ = 0;
 };

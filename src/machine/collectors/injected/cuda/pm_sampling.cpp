@@ -11,6 +11,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "machine/collectors/spool_format.hpp"
+
 // Calls a function of CUPTI with the members that follow its size and its private pointer, and gives them
 // back.
 #define HEADROOM_PM_CALL(function, Params, ...) \
@@ -137,13 +139,10 @@ class CuptiSampling : public PmSampling {
                      std::uint64_t{sample_interval} * (by_cycles ? 2 : 1),
                      by_cycles ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL
                                : CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL);
-    decoded_.resize(HEADROOM_PM_CALL(cuptiPmSamplingGetCounterDataSize,
-                                     CUpti_PmSampling_GetCounterDataSize_Params, sampler_.get(),
-                                     metrics_.data(), metrics_.size(), samples_at_once)
-                        .counterDataSize);
   }
 
   void start() override {
+    started_ = now();
     HEADROOM_PM_CALL(cuptiPmSamplingStart, CUpti_PmSampling_Start_Params, sampler_.get());
   }
   void stop() override {
@@ -151,43 +150,42 @@ class CuptiSampling : public PmSampling {
   }
 
   void decode(const Taker& take) override {
-    while (decode_some(take)) continue;
-  }
-
- private:
-  /// Gives whether there are more.
-  bool decode_some(const Taker& take) {
+    // The image has room for the whole burst: on an H100, 62 kB for each sample.
+    const Nanos samples = std::min(samples_held, (now() - started_) / sample_interval * 5 / 4 + 16);
+    std::vector<std::uint8_t> decoded(HEADROOM_PM_CALL(cuptiPmSamplingGetCounterDataSize,
+                                                       CUpti_PmSampling_GetCounterDataSize_Params,
+                                                       sampler_.get(), metrics_.data(), metrics_.size(),
+                                                       static_cast<std::uint32_t>(samples))
+                                          .counterDataSize);
     HEADROOM_PM_CALL(cuptiPmSamplingCounterDataImageInitialize,
-                     CUpti_PmSampling_CounterDataImage_Initialize_Params, sampler_.get(), decoded_.size(),
-                     decoded_.data());
-    const auto result = HEADROOM_PM_CALL(cuptiPmSamplingDecodeData, CUpti_PmSampling_DecodeData_Params,
-                                         sampler_.get(), decoded_.data(), decoded_.size());
+                     CUpti_PmSampling_CounterDataImage_Initialize_Params, sampler_.get(), decoded.size(),
+                     decoded.data());
+    HEADROOM_PM_CALL(cuptiPmSamplingDecodeData, CUpti_PmSampling_DecodeData_Params, sampler_.get(),
+                     decoded.data(), decoded.size());
     const std::size_t count =
         HEADROOM_PM_CALL(cuptiPmSamplingGetCounterDataInfo, CUpti_PmSampling_GetCounterDataInfo_Params,
-                         decoded_.data(), decoded_.size())
+                         decoded.data(), decoded.size())
             .numCompletedSamples;
     for (std::size_t index = 0; index < count; ++index) {
       const auto times = HEADROOM_PM_CALL(cuptiPmSamplingCounterDataGetSampleInfo,
                                           CUpti_PmSampling_CounterData_GetSampleInfo_Params, sampler_.get(),
-                                          decoded_.data(), decoded_.size(), index);
+                                          decoded.data(), decoded.size(), index);
       // A burst's first sample reaches back to the end of the last burst.
       if (times.endTimestamp - times.startTimestamp > 4 * sample_interval) continue;
       std::array<double, sampled_counters> read = {};
       HEADROOM_PM_CALL(cuptiProfilerHostEvaluateToGpuValues, CUpti_Profiler_Host_EvaluateToGpuValues_Params,
-                       host_->get(), decoded_.data(), decoded_.size(), index, metrics_.data(),
-                       metrics_.size(), read.data());
+                       host_->get(), decoded.data(), decoded.size(), index, metrics_.data(), metrics_.size(),
+                       read.data());
       CounterValues values = {};
       for (std::size_t counter = 0, next = 0; counter < sampled_counters; ++counter)
         values[counter] = names_[counter].empty() ? std::numeric_limits<float>::quiet_NaN()
                                                   : static_cast<float>(read[next++]);
       take(times.startTimestamp, times.endTimestamp, values);
     }
-    return result.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;
   }
 
+ private:
   static constexpr std::size_t buffer_bytes = std::size_t{128} << 20U;
-  /// On an H100 a decoded sample takes 62 kB, and 0.12 ms of a CPU.
-  static constexpr std::uint32_t samples_at_once = 128;
 
   const Cupti& cupti_;
   std::array<std::string, sampled_counters> names_;
@@ -195,7 +193,7 @@ class CuptiSampling : public PmSampling {
   std::optional<MetricHost> host_;
   std::vector<std::uint8_t> configuration_;  ///< CUPTI reads it for as long as it samples.
   std::shared_ptr<CUpti_PmSampling_Object> sampler_;
-  std::vector<std::uint8_t> decoded_;
+  Nanos started_ = 0;
 };
 
 }  // namespace
