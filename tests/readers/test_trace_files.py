@@ -94,7 +94,7 @@ class TraceFiles(CommandTest):
             (
                 "my run.nsys-rep",
                 b"NVIDIA Tegra Profiler Report 2025@1@1@1v0.\n\0",
-                "nsys export --type sqlite --output 'my run.sqlite' 'my run.nsys-rep'",
+                'nsys export --type sqlite --output "my run.sqlite" "my run.nsys-rep"',
             ),
             ("deep.json", start + b'{"a": ' + b"[" * 100000, "limit of 256 levels"),
             ("long.json", start + b'{"name": "' + b"a" * (17 << 20), "limit of 16 MiB"),
