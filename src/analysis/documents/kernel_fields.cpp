@@ -37,7 +37,8 @@ namespace {
 template <class Count>
 void count_field(Fields& field, const char* key, Count& count) {
   field(key, count);
-  field.check(key, count >= Count(0) && static_cast<double>(count / Count(1)) <= 1e24, "is not a count");
+  const auto number = count / Count(1);
+  field.check(key, number >= 0 && static_cast<double>(number) <= 1e24, "is not a count");
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ StepTimes mean_step(const Program& program, const Steps& loop, std::vector<Edit>
   return {std::max<Nanos>(1, (reach - start) / count), busy / count};
 }
 
-std::optional<std::uint32_t> call_that_gains_most(const Program& program, Edit edit) {
+std::optional<std::uint32_t> call_that_gains_most(const Program& program, const Edit& edit) {
   const Timeline& trace = program.trace;
   std::vector<std::pair<Nanos, std::uint32_t>> by_source(trace.sources.size());
   const auto add = [&](std::uint32_t call, Nanos gain) {

@@ -14,6 +14,6 @@ Steps loop_of_whole_run(const Program& program);
 StepTimes mean_step(const Program& program, const Steps& loop, std::vector<Edit> edits);
 
 /// The call whose line gains most from a fix, for a rule that names none.
-std::optional<std::uint32_t> call_that_gains_most(const Program& program, Edit edit);
+std::optional<std::uint32_t> call_that_gains_most(const Program& program, const Edit& edit);
 
 }  // namespace headroom::program

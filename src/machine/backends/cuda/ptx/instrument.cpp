@@ -283,7 +283,7 @@ class Instrumenter {
 
 }  // namespace
 
-Instrumented instrument(Module part, const std::vector<bool>& is_buffer, int registers) {
+Instrumented instrument(const Module& part, const std::vector<bool>& is_buffer, int registers) {
   if (!contains(part.header, ".address_size 64")) throw InputError("its addresses do not have 64 bits");
   Instrumented result;
   result.parameters = is_buffer.size();

@@ -36,7 +36,7 @@ struct Instrumented {
 
 /// `part` holds one kernel. `is_buffer` is for each of its parameters, and the copy needs no more than
 /// `registers`. What cannot be instrumented is an InputError that says why: "it calls malloc".
-Instrumented instrument(Module part, const std::vector<bool>& is_buffer, int registers);
+Instrumented instrument(const Module& part, const std::vector<bool>& is_buffer, int registers);
 
 // What follows is how the copy and the host talk. Addresses are generic.
 
