@@ -30,7 +30,7 @@ struct KinetoNumbers {
   double bytes = 0;
   double allocated = 0;
   bool on_cpu = true;  ///< Of a memory record.
-  LaunchShape launch;
+  TracedShape launch;
 };
 
 /// "Memcpy HtoD (Pageable -> Device)", or ROCm's older "CopyHostToDevice".

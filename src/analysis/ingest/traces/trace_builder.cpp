@@ -134,7 +134,7 @@ void TraceBuilder::add_work(const WorkEvent& event) {
   if (!admit(event.time)) return static_cast<void>(++trace_.facts.dropped);
   // A copy of unknown size has no ceiling.
   const WorkKind kind = event.kind != WorkKind::kernel && event.bytes <= 0 ? WorkKind::other : event.kind;
-  const LaunchShape& launch = event.launch;
+  const TracedShape& launch = event.launch;
   const std::array<std::uint32_t, 10> numbers = {
       static_cast<std::uint32_t>(kind),
       event.device,
@@ -189,7 +189,7 @@ void TraceBuilder::add_call(const CallEvent& event) {
       .push_back({event.time.start, event.time.end, type->second, event.thread, event.correlation,
                   event.operator_id});
   if (event.launch.block == 0 || event.correlation == no_index) return;
-  LaunchShape& launch = launches_.emplace_back(event.correlation, event.launch).second;
+  TracedShape& launch = launches_.emplace_back(event.correlation, event.launch).second;
   if (use != CallUse::grid_in_threads) return;
   const std::uint64_t blocks = (blocks_in(launch.grid) + launch.block - 1) / launch.block;
   launch.grid = {static_cast<std::uint32_t>(std::min<std::uint64_t>(blocks, no_index)), 1, 1};
@@ -258,7 +258,7 @@ void TraceBuilder::take_shapes_from_launches() {
   std::map<std::array<std::uint32_t, 5>, std::uint32_t> places;
   for (TracedWork& work : trace_.work) {
     const WorkType& was = former[work.type];
-    LaunchShape launch{was.grid, was.block};
+    TracedShape launch{was.grid, was.block};
     const auto found =
         std::lower_bound(launches_.begin(), launches_.end(), std::pair(work.call, launch), lower_id);
     if (was.kind == WorkKind::kernel && found != launches_.end() && found->first == work.call) {

@@ -23,7 +23,7 @@ struct Interval {
 };
 
 /// The sizes of a kernel's launch, which are 0 where unknown.
-struct LaunchShape {
+struct TracedShape {
   std::array<std::uint32_t, 3> grid = {};
   std::uint32_t block = 0;
   std::uint32_t registers = 0;
@@ -39,7 +39,7 @@ struct WorkEvent {
   std::uint32_t correlation = no_index;
   double bytes = 0;
   std::optional<MemoryKind> host_memory;
-  LaunchShape launch;
+  TracedShape launch;
   std::uint32_t collective = no_index;
 };
 
@@ -49,7 +49,7 @@ struct CallEvent {
   std::uint32_t thread = 0;
   std::uint32_t correlation = no_index;
   std::uint32_t operator_id = no_index;  ///< The `OperatorLinks::id` that the profiler gave it.
-  LaunchShape launch;                    ///< ROCm describes a launch here, and not always on its kernel.
+  TracedShape launch;                    ///< ROCm describes a launch here, and not always on its kernel.
 };
 
 /// Kernels that wait for other GPUs: NCCL's, RCCL's, and those of the inference servers.
@@ -108,7 +108,7 @@ class TraceBuilder {
   PythonStacks stacks_;
   std::vector<LooseOperator> operators_;
   std::vector<Call> other_calls_;  ///< Of functions that are not known to matter.
-  std::vector<std::pair<std::uint32_t, LaunchShape>> launches_;  ///< By correlation id.
+  std::vector<std::pair<std::uint32_t, TracedShape>> launches_;  ///< By correlation id.
   std::vector<EventUse> event_uses_;
   std::size_t events_ = 0;
   double total_time_ = 0;
