@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "analysis/model/kernel_counts.hpp"
+
 namespace headroom {
 namespace {
 
@@ -140,7 +142,6 @@ class SampledDevice {
 };
 
 SampledUse use_of(const Rates& rates, double duration) {
-  constexpr double sector_bytes = 32;
   // A rate that is truly 0 only tends to that.
   const auto known = [](double value) {
     return std::isfinite(value) ? std::optional(value < 1e-6 ? 0 : value) : std::nullopt;
